@@ -54,6 +54,16 @@ impl Binding {
 }
 
 impl Pass {
+    /// The bytes that a host sets as immediates, or 0.
+    pub fn immediate_size(&self) -> u32 {
+        match self.immediates.as_ref().map(|own| own.layout) {
+            Some(BindingType::Buffer {
+                min_binding_size, ..
+            }) => min_binding_size.next_multiple_of(16),
+            _ => 0,
+        }
+    }
+
     pub(crate) fn layout(&self) -> Vec<LayoutEntry> {
         let entry = |binding: &Binding| LayoutEntry {
             group: binding.group,

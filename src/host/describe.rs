@@ -10,6 +10,7 @@ use shaderport_plan::wgsl::{Entry, Io, Reflection};
 use shaderport_plan::wiring::{Wirer, widen};
 use shaderport_plan::{Plan, data};
 use shaderport_translate::{Attribute, Translation};
+use shaderport_webgpu::layout::IMMEDIATES;
 use shaderport_webgpu::{Support, Usage};
 
 use super::bindings::{self, Wired};
@@ -152,7 +153,8 @@ impl Pass {
         wirer: Option<Wirer<'_>>,
     ) -> Self {
         let mut structs = Vec::new();
-        let bindings = bindings::of_pass(stages, reflection, wirer, &mut structs);
+        let mut bindings = bindings::of_pass(stages, reflection, wirer, &mut structs);
+        let immediates = bindings.pop_if(|own| (own.group, own.binding) == IMMEDIATES);
         let Reflection {
             entries, interface, ..
         } = &*reflection;
@@ -184,6 +186,7 @@ impl Pass {
             own_vertex_shader: stages.len() > 1,
             fetches: None,
             bindings,
+            immediates,
             inputs: slots(first_entry, &first.inputs, &first_entry.inputs()),
             vertex_buffers: vertices::buffers(&Vec::from_iter(
                 interface.attributes.iter().map(vertex_link),

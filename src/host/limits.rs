@@ -57,7 +57,7 @@ pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Er
 }
 
 pub(super) fn needed(pass: &Pass, entries: &[Entry]) -> BTreeMap<Limit, u32> {
-    let mut needs = Vec::new();
+    let mut needs = vec![(Limit::ImmediateSize, pass.immediate_size())];
     for binding in &pass.bindings {
         needs.push((Limit::BindGroups, binding.group.saturating_add(1)));
         needs.push((

@@ -97,6 +97,9 @@ pub struct Pass {
     pub fetches: Option<Fetches>,
     /// By group and binding.
     pub bindings: Vec<Binding>,
+    /// Its push constants, if they are immediates. They are in no bind group, so their group and binding mean nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub immediates: Option<Binding>,
     /// What the first stage takes at each location.
     pub inputs: Vec<Slot>,
     /// What the last stage gives at each location.

@@ -62,6 +62,16 @@ impl fmt::Display for Pass {
             rows.push(vec![place, input.name.clone(), input.wgsl_type.clone()]);
         }
         rows.extend(self.bindings.iter().flat_map(binding_rows));
+        if let Some(own) = &self.immediates {
+            let size = format!("{} bytes", self.immediate_size());
+            rows.push(vec![
+                "immediates".into(),
+                own.name.clone(),
+                size,
+                String::new(),
+            ]);
+            rows.extend(own.fields.iter().map(field_row));
+        }
         rows.extend(self.targets.iter().map(target_row));
         if let Some(depth) = &self.depth {
             let test = format!("`{}`; {}", depth.texture, word(depth.compare));

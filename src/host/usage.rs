@@ -69,7 +69,7 @@ impl Pass {
             upstream.map(|flows| &flows[last..]),
             |_| true,
         ));
-        for binding in &mut self.bindings {
+        for binding in self.bindings.iter_mut().chain(&mut self.immediates) {
             match binding.layout {
                 _ if binding.is_uniform() => {
                     for field in &mut binding.fields {

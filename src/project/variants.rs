@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use shaderport_manifest::{Manifest, Variant};
+use shaderport_webgpu::layout::IMMEDIATES;
 
 use super::port::{Port, Translated};
 use crate::error::{Error, Result};
@@ -149,7 +150,8 @@ fn bindings_of(pass: &Translated) -> impl Iterator<Item = ((String, String), (u3
     let resources = pass
         .modules()
         .flat_map(|module| &module.reflection.resources);
-    resources.map(|resource| {
+    let bound = resources.filter(|own| (own.group, own.binding) != IMMEDIATES);
+    bound.map(|resource| {
         let name = (pass.name.clone(), resource.name.clone());
         (name, (resource.group, resource.binding))
     })

@@ -37,8 +37,8 @@ fn every_port_runs_as_verified() {
         ),
         None => {
             let ours = [
-                "awkward", "frugal", "glow", "hosted", "lamps", "locks", "mesh", "pyramid",
-                "sprite", "temporal",
+                "awkward", "frugal", "glow", "hosted", "lamps", "locks", "mesh", "pushed",
+                "pyramid", "sprite", "temporal",
             ];
             (generated::project().into(), ours.map(String::from).into())
         }

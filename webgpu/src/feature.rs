@@ -55,6 +55,8 @@ features! {
     Multiview "multiview" None, [MULTIVIEW];
     /// A fragment output with `index = 1`.
     DualSourceBlending "dual-source-blending" Some("dual-source-blending"), [DUAL_SOURCE_BLENDING];
+    /// Push constants as `var<immediate>`. A browser has it through a limit and a language extension, and not as a feature.
+    Immediates "immediates" None, [IMMEDIATES];
     /// Linear filters on 32-bit float textures. It changes no WGSL, only what a host may bind.
     Float32Filterable "float32-filterable" Some("float32-filterable"), [FLOAT32_FILTERABLE];
     /// Blending into 32-bit float targets. It changes no WGSL.
@@ -64,6 +66,12 @@ features! {
 }
 
 impl Feature {
+    /// Whether any browser can have it.
+    #[doc(hidden)]
+    pub fn is_in_browsers(self) -> bool {
+        self.browser_name().is_some() || self == Self::Immediates
+    }
+
     /// `features`, and those that a device with them also has.
     pub fn with_implied(features: &[Self]) -> Vec<Self> {
         let implied = |feature: &Self| match feature {

@@ -5,6 +5,9 @@ use std::ops::BitOr;
 use crate::Format;
 use crate::named::named;
 
+/// The group and binding that stand for a pipeline's immediates, which are in no bind group.
+pub const IMMEDIATES: (u32, u32) = (u32::MAX, 0);
+
 named! {
     /// How a shader addresses a texture.
     Dimension { D1 "1d", D2 "2d", D2Array "2d-array", Cube "cube", CubeArray "cube-array", D3 "3d", }

@@ -45,6 +45,7 @@ limits! {
     ColorAttachmentBytesPerSample "max-color-attachment-bytes-per-sample" 32,
     BindingArrayElementsPerShaderStage "max-binding-array-elements-per-shader-stage" 0,
     BindingArraySamplerElementsPerShaderStage "max-binding-array-sampler-elements-per-shader-stage" 0,
+    ImmediateSize "max-immediate-size" 0,
     TextureDimension1d "max-texture-dimension-1d" 8192,
     TextureDimension2d "max-texture-dimension-2d" 8192,
     TextureDimension3d "max-texture-dimension-3d" 2048,
@@ -114,6 +115,7 @@ impl Limits {
             // The least that wgpu promises along with the feature.
             Limit::BindingArrayElementsPerShaderStage if has_arrays => 500_000,
             Limit::BindingArraySamplerElementsPerShaderStage if has_arrays => 1000,
+            Limit::ImmediateSize if features.contains(&Feature::Immediates) => 64,
             // A binding is a whole buffer.
             Limit::BufferSize => {
                 (limit.default_value()).max(given(Limit::StorageBufferBindingSize).unwrap_or(0))

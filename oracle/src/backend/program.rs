@@ -11,7 +11,7 @@ use shaderport_plan::layout;
 use shaderport_plan::steps::SecondDispatch;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::Wiring;
-use shaderport_webgpu::layout::LayoutEntry;
+use shaderport_webgpu::layout::{IMMEDIATES, LayoutEntry};
 
 use crate::upstream::SpirvStage;
 
@@ -45,7 +45,8 @@ impl Program {
     ) -> Self {
         let filtering = Vec::from_iter(wiring.samplers.iter().map(|own| own.is_linear()));
         let own = || layout::entries(&bindings, &wiring.interface, &filtering);
-        let layout: Vec<_> = shipped.map_or_else(own, <[_]>::to_vec);
+        let mut layout: Vec<_> = shipped.map_or_else(own, <[_]>::to_vec);
+        layout.retain(|entry| (entry.group, entry.binding) != IMMEDIATES);
         Self {
             samplers: samplers_within(&layout, &bindings, wiring),
             bindings,
@@ -59,6 +60,20 @@ impl Program {
 
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         (self.bindings.iter()).flat_map(|binding| binding.slot.elements())
+    }
+
+    /// The bytes of its immediates, or 0.
+    pub fn immediate_size(&self, wiring: &Wiring) -> u32 {
+        let mut bindings = self.bindings.iter();
+        match bindings
+            .find(|own| (own.group, own.binding) == IMMEDIATES)
+            .map(|own| &own.slot)
+        {
+            Some(&Slot::Block { index, .. }) => {
+                wiring.interface.blocks[index].size.next_multiple_of(16) as u32
+            }
+            _ => 0,
+        }
     }
 
     /// The file of each shader.

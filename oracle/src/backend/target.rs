@@ -22,6 +22,13 @@ pub(super) fn check(
             "it uses {bytes} bytes of workgroup memory, over the limit `{limit}` of {allowed}"
         ));
     }
+    let (bytes, limit) = (program.immediate_size(wiring), Limit::ImmediateSize);
+    if bytes > target.limits[limit] {
+        return Err(format!(
+            "it has {bytes} bytes of immediates, over the limit `{limit}` of {}, which is 64 with the feature `immediates`",
+            target.limits[limit]
+        ));
+    }
     check_formats(target, program, wiring)
 }
 

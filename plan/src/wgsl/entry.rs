@@ -11,7 +11,7 @@ use naga::{
 };
 use shaderport_manifest::HandWrittenPass;
 use shaderport_webgpu::Limit;
-use shaderport_webgpu::layout::Visibility;
+use shaderport_webgpu::layout::{IMMEDIATES, Visibility};
 
 use crate::interface::{Aliases, Number, Varying};
 use crate::types::{Struct, Type};
@@ -54,6 +54,13 @@ impl Io<'_> {
     pub fn is(&self, built_in: BuiltIn) -> bool {
         *self.binding == naga::Binding::BuiltIn(built_in)
     }
+}
+
+/// Its group and binding, if a host gives it its contents.
+pub(super) fn place(global: &GlobalVariable) -> Option<naga::ResourceBinding> {
+    let (group, binding) = IMMEDIATES;
+    let immediates = naga::ResourceBinding { group, binding };
+    (global.binding).or((global.space == AddressSpace::Immediate).then_some(immediates))
 }
 
 impl Entry {
@@ -156,7 +163,7 @@ impl Entry {
     /// The variable at a group and binding.
     pub fn global(&self, group: u32, binding: u32) -> Option<Handle<GlobalVariable>> {
         let place = Some(naga::ResourceBinding { group, binding });
-        (self.module.global_variables).fetch_if(|global| global.binding == place)
+        (self.module.global_variables).fetch_if(|global| self::place(global) == place)
     }
 
     pub fn uses(&self, global: Handle<GlobalVariable>) -> bool {
@@ -181,8 +188,8 @@ impl Entry {
         let (mut read, mut own) = (HashSet::new(), naga::Module::clone(&self.module));
         own.entry_points = vec![self.point().clone()];
         compact(&mut own, KeepUnused::No);
-        let place = self.module.global_variables[global].binding;
-        let global = own.global_variables.fetch_if(|own| own.binding == place);
+        let wanted = place(&self.module.global_variables[global]);
+        let global = own.global_variables.fetch_if(|own| place(own) == wanted);
         let functions = own.functions.iter().map(|(_, function)| function);
         for function in functions.chain([&own.entry_points[0].function]) {
             let is_it = |base| {

@@ -120,10 +120,8 @@ impl Reader<'_> {
     fn globals(&mut self, entry: &Entry, used: bool) {
         let globals = entry.module.global_variables.iter();
         for (handle, global) in globals.filter(|(handle, _)| entry.uses(*handle) == used) {
-            let is_bound = match global.binding {
-                Some(place) => self.bind(entry, handle, place).is_some(),
-                None => global.space != AddressSpace::Immediate,
-            };
+            let is_bound =
+                entry::place(global).is_none_or(|place| self.bind(entry, handle, place).is_some());
             if used && !is_bound && self.unsupported.is_none() {
                 let name = global.name.as_deref().unwrap_or_default();
                 self.unsupported = Some(format!("`{name}` in {}", entry.file));
@@ -241,7 +239,7 @@ impl Reader<'_> {
                 Slot::Array((0..length.get()).map(element).collect::<Option<_>>()?)
             }
             (_, TypeInner::BindingArray { .. }) => return None,
-            (AddressSpace::Uniform, _) => {
+            (AddressSpace::Uniform | AddressSpace::Immediate, _) => {
                 blocks.push(block(self.options.table, entry, handle));
                 Slot::Block {
                     index: blocks.len() - 1,

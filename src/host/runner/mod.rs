@@ -105,7 +105,7 @@ pub fn files(form: Form<'_>, faster: Option<Form<'_>>) -> Result<Texts, Error> {
 
 fn check_browser_features(description: &Description) -> Result<(), String> {
     let mut features = description.features.iter();
-    let Some(&feature) = features.find(|own| own.browser_name().is_none()) else {
+    let Some(&feature) = features.find(|own| !own.is_in_browsers()) else {
         return Ok(());
     };
     for (name, format, usage) in description.passes.iter().flat_map(Pass::texture_uses) {

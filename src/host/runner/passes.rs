@@ -74,6 +74,7 @@ impl<'a, 'g> PassWriter<'a, 'g> {
         draw_clears: &mut DrawClears<'_>,
     ) -> Result<(Vec<Statement>, Vec<Statement>), String> {
         let mut image_buffers = self.image_buffers()?.into_iter();
+        self.immediates()?;
         let bound = bound_bindings(self.pass).map(|binding| match binding.images.is_empty() {
             true => self.bound(binding),
             false => Ok(image_buffers.next().expect("one for each such binding")),

@@ -52,7 +52,11 @@ impl Generator<'_> {
             let entries = entries.filter_map(|(entry, own)| is_bound(own).then_some(entry));
             let second = self.description.plan.steps.passes[index].second_dispatch;
             let entries = entries.chain(second.and_then(SecondDispatch::layout_entry));
-            let mut arguments = vec![gpu(), string(&pass.name), self.bindings(index, entries)];
+            let mut bindings = self.bindings(index, entries);
+            if let size @ 1.. = pass.immediate_size() {
+                bindings = bindings.method("with_immediates", [gpu(), literal(size)]);
+            }
+            let mut arguments = vec![gpu(), string(&pass.name), bindings];
             let field = self.passes.names.take(&pass.name);
             let ty = if let Some(second) = second {
                 arguments.push(array(self.held_back(pass, second)));

@@ -33,6 +33,26 @@ impl PassWriter<'_, '_> {
         ty: BufferType,
         bytes: u32,
     ) -> Result<Code, String> {
+        let block = self.filled_block(binding, ty, bytes)?;
+        Ok(block.method("upload", [gpu(), encoder()]))
+    }
+
+    /// Sets the immediates, if there are any, for the pass that begins next.
+    pub fn immediates(&mut self) -> Result<(), String> {
+        if let Some(binding) = &self.pass.immediates {
+            let block =
+                self.filled_block(binding, BufferType::Uniform, self.pass.immediate_size())?;
+            self.body.push(Do(block.method("set_immediates", [gpu()])));
+        }
+        Ok(())
+    }
+
+    fn filled_block(
+        &mut self,
+        binding: &Binding,
+        ty: BufferType,
+        bytes: u32,
+    ) -> Result<Code, String> {
         let usage = match ty {
             BufferType::Uniform => "UNIFORM",
             _ => "STORAGE",
@@ -47,7 +67,7 @@ impl PassWriter<'_, '_> {
             }
         }
         self.body.push(Blank);
-        Ok(block.method("upload", [gpu(), encoder()]))
+        Ok(block)
     }
 
     fn set(&mut self, block: &Code, leaf: &Leaf, value: Option<&Value>) -> Result<(), String> {

@@ -42,6 +42,9 @@ fn pass_module(pass: &Pass) -> String {
     if let Some(limits) = wgpu::raised_limits(&pass.limits) {
         out += &format!("pub const LIMITS: wgpu::Limits = {limits};\n");
     }
+    if let size @ 1.. = pass.immediate_size() {
+        out += &format!("pub const IMMEDIATE_SIZE: u32 = {size};\n");
+    }
     if pass.workgroup_size.is_none() {
         out += "\npub const TARGETS: &[Option<wgpu::ColorTargetState>] = &[\n";
         let ends = pass.targets.iter().map(|target| target.slot.location + 1);

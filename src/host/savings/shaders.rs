@@ -119,7 +119,7 @@ struct PassHost<'a> {
 impl<'a> PassHost<'a> {
     fn binding(&self, index: usize) -> Option<&'a Binding> {
         let wanted = &self.shader.bindings[index];
-        let mut bindings = self.pass.bindings.iter();
+        let mut bindings = self.pass.bindings.iter().chain(&self.pass.immediates);
         bindings.find(|own| (own.group, own.binding) == (wanted.group, wanted.binding))
     }
 

@@ -104,6 +104,11 @@ impl Host {
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
+            required_limits: wgpu::Limits {
+                max_immediate_size: 64
+                    * u32::from(required_features.contains(wgpu::Features::IMMEDIATES)),
+                ..Default::default()
+            },
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();

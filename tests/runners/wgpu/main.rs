@@ -41,6 +41,7 @@ generated! {
     mesh "mesh/runner.rs";
     odd_bindings "odd-names/bindings.rs";
     odd_names "odd-names/runner.rs";
+    pushed "pushed/runner.rs";
     pyramid "pyramid/runner.rs";
     raised_limit "raised-limit/runner.rs";
     sprite "sprite/runner.rs";

@@ -6,7 +6,9 @@ use shaderport_oracle::testing::runner::{MeasuredShape, Texels};
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
 use crate::recording::{Frame, Recording, generated_project, gpu, psnr};
-use crate::{atomic, awkward, frugal, glow, hosted, lamps, locks, mesh, pyramid, sprite, temporal};
+use crate::{
+    atomic, awkward, frugal, glow, hosted, lamps, locks, mesh, pushed, pyramid, sprite, temporal,
+};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
 type Likeness = (f64, f64);
@@ -203,6 +205,18 @@ driver!(
 );
 
 driver!(
+    pushed,
+    |_host, _, frame| pushed::Inputs {},
+    pushed::Frame {
+        reset: frame.flag("reset")
+    },
+    |runner| [
+        ("first", Texture(runner.first())),
+        ("second", Texture(runner.second()))
+    ]
+);
+
+driver!(
     awkward,
     |host, _, frame| awkward::Inputs {
         self_: &host.texture(frame, "self"),
@@ -372,6 +386,12 @@ fn shared_memory_resident_buffers_and_spared_clears_change_no_bit() {
         host.queue.submit([encoder.finish()]);
         assert!(host.read(Texture(runner.shown())) == frame.oracle.stored["shown"].bytes);
     }
+}
+
+#[test]
+fn immediates_reach_each_pass_as_verified() {
+    assert_eq!(pushed::LIMITS.max_immediate_size, 16);
+    bundled::<pushed::Runner>("pushed", EXACT);
 }
 
 #[test]

@@ -81,6 +81,7 @@ fn run_into(gpu: &Gpu, job: &Job, wgsl: &[String], target: &Texels) -> Result<Ve
     let (shaders, raster, command) = stages(job, wgsl, target);
     let layout = layout.iter().map(|(entry, _)| *entry).collect();
     let recipe = runner::Recipe {
+        immediate_size: 0,
         shaders,
         layout,
         constants: Vec::new(),

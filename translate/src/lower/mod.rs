@@ -37,6 +37,7 @@ mod halves;
 mod handles;
 mod high_bindings;
 mod images;
+mod immediates;
 mod infinities;
 mod initialisers;
 mod lengths;
@@ -221,6 +222,8 @@ const LOWERINGS: &[Lowering] = &[
     each("entry_name", entry_name::run),
     plain("names", names::run),
     together("pinned_bindings", pinned_bindings::run),
+    // Last, so that every other binding has the number that it has on a target with no immediates.
+    together("immediates", immediates::run),
 ];
 
 struct Lowering {

@@ -85,8 +85,14 @@ impl Printer<'_> {
 
     fn global(&mut self, variable: &Variable) {
         self.out.line(variable.origin);
-        if variable.class.is_resource() {
-            let Binding { group, number, .. } = variable.binding;
+        let Binding { group, number, .. } = variable.binding;
+        let is_immediate = (group, number) == shaderport_webgpu::layout::IMMEDIATES
+            && matches!(variable.class, Class::Block(Space::PushConstant, _))
+            && self
+                .module
+                .features_used
+                .contains(&crate::Feature::Immediates);
+        if variable.class.is_resource() && !is_immediate {
             write!(self.out, "@group({group}) @binding({number}) ");
         }
         if let Class::Override(Some(id)) = variable.class {
@@ -97,6 +103,7 @@ impl Printer<'_> {
             Class::Override(_) => "override ",
             Class::Shared => "var<workgroup> ",
             Class::Handle => "var ",
+            _ if is_immediate => "var<immediate> ",
             Class::Block(Space::Uniform | Space::PushConstant, _) => "var<uniform> ",
             Class::Block(Space::Storage { written: false }, _) => "var<storage, read> ",
             Class::Block(Space::Storage { written: true }, _) => "var<storage, read_write> ",

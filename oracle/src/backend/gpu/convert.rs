@@ -42,6 +42,7 @@ pub(super) fn limits(limits: &Limits) -> wgpu::Limits {
             [Limit::BindingArrayElementsPerShaderStage],
         max_binding_array_sampler_elements_per_shader_stage: limits
             [Limit::BindingArraySamplerElementsPerShaderStage],
+        max_immediate_size: limits[Limit::ImmediateSize],
         ..Default::default()
     }
 }

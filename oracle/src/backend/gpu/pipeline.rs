@@ -53,6 +53,7 @@ impl Pipeline {
         let groups: Vec<_> = gpu.guard(|| Ok((0..count).map(group).collect()))?;
         let descriptor = wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &groups.iter().map(Some).collect::<Vec<_>>(),
+            immediate_size: recipe.immediate_size,
             ..Default::default()
         };
         let layout = gpu.guard(|| Ok(device.create_pipeline_layout(&descriptor)))?;

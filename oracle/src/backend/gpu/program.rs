@@ -50,6 +50,7 @@ impl WgpuProgram {
         let recipe = Recipe {
             shaders,
             layout: Vec::from_iter(program.layout.iter().copied().chain(grid)),
+            immediate_size: program.immediate_size(wiring),
             constants: constants(wiring, &wiring.constants),
             raster: raster(wiring),
         };

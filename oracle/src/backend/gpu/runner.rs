@@ -46,6 +46,8 @@ pub enum Shaders {
 pub struct Recipe {
     pub shaders: Shaders,
     pub layout: Vec<LayoutEntry>,
+    /// In bytes. Their contents are the resource at [`IMMEDIATES`](shaderport_webgpu::layout::IMMEDIATES).
+    pub immediate_size: u32,
     /// A specialization constant's id, or its name in WGSL if it has none, and its value.
     pub constants: Vec<(String, f64)>,
     pub raster: Raster,

@@ -3,7 +3,9 @@
 use glam::UVec2;
 use shaderport_manifest::{Compare, Format, Sampling};
 use shaderport_webgpu::Dimension;
-use shaderport_webgpu::layout::{Access, BindingType, LayoutEntry, SampleType, SamplerType};
+use shaderport_webgpu::layout::{
+    Access, BindingType, IMMEDIATES, LayoutEntry, SampleType, SamplerType,
+};
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::blit::{color_attachment, depth_attachment};
@@ -40,6 +42,7 @@ pub(crate) struct Bound<'a> {
     pipeline: &'a Pipeline,
     command: Command<'a>,
     groups: Vec<wgpu::BindGroup>,
+    immediates: Vec<u8>,
     /// Each with the value that the draw clears it to as it begins.
     pub attachments: Vec<(wgpu::TextureView, Option<[f64; 4]>)>,
     vertex_buffers: Vec<wgpu::Buffer>,
@@ -67,7 +70,7 @@ impl Pipeline {
     ) -> Result<Bound<'a>, String> {
         let (gpu, layout) = (&self.gpu, &self.recipe.layout);
         let mut objects: Vec<Option<Objects>> = layout.iter().map(|_| None).collect();
-        let mut outputs = Vec::new();
+        let (mut outputs, mut immediates) = (Vec::new(), Vec::new());
         let grid = match (&self.compiled, &command) {
             (Compiled::Compute(_, Some((_, second))), Command::Dispatch(workgroups)) => {
                 let (bytes, read_back) = (bytemuck::cast_slice(workgroups), false);
@@ -78,6 +81,12 @@ impl Pipeline {
             _ => None,
         };
         for ((group, binding), resource) in resources.iter().chain(&grid) {
+            if let (IMMEDIATES, Resource::Array(blocks)) = ((*group, *binding), resource)
+                && let [Resource::Buffer { bytes, .. }] = blocks[..]
+            {
+                immediates = bytes.to_vec();
+                continue;
+            }
             let index = layout
                 .iter()
                 .position(|entry| (entry.group, entry.binding) == (*group, *binding));
@@ -98,6 +107,7 @@ impl Pipeline {
         let mut bound = Bound {
             pipeline: self,
             groups: self.bind_groups(&objects),
+            immediates,
             command,
             attachments: Vec::new(),
             vertex_buffers: Vec::new(),
@@ -352,6 +362,9 @@ impl Bound<'_> {
                     (second.iter()).map(|(own, second)| (own, second.workgroups(workgroups, 1)));
                 for (pipeline, [x, y, z]) in [(pipeline, workgroups)].into_iter().chain(second) {
                     pass.set_pipeline(pipeline);
+                    if !self.immediates.is_empty() {
+                        pass.set_immediates(0, &self.immediates);
+                    }
                     pass.dispatch_workgroups(x, y, z);
                 }
             }
@@ -367,6 +380,9 @@ impl Bound<'_> {
                 let mut pass = render_pass(encoder, &colors, attachment(raster.targets.len()), end);
                 pass.set_pipeline(pipeline);
                 groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+                if !self.immediates.is_empty() {
+                    pass.set_immediates(0, &self.immediates);
+                }
                 for (slot, buffer) in (0..).zip(&self.vertex_buffers) {
                     pass.set_vertex_buffer(slot, buffer.slice(..));
                 }

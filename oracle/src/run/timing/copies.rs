@@ -65,6 +65,7 @@ impl Dispatch {
                 code: Code::Wgsl(wgsl.into()),
             }),
             layout: bindings.iter().map(|(entry, _)| *entry).collect(),
+            immediate_size: 0,
             constants: Vec::new(),
             raster: Default::default(),
         };

@@ -320,45 +320,41 @@ impl<'a> Recorder<'a> {
         let Sample { gpu, side, .. } = self.sample;
         let (wiring, program) = (&side.passes[index].0, &side.pipelines[index]);
         let (mut resources, mut described, mut buffers) = (Vec::new(), Vec::new(), Vec::new());
-        for entry in &program.pipeline.recipe.layout {
-            let place = (entry.group, entry.binding);
-            let mut bindings = program.bindings.iter();
-            let Some(binding) = bindings.find(|own| (own.group, own.binding) == place) else {
-                continue;
-            };
-            let elements = binding
-                .slot
-                .elements()
-                .iter()
-                .map(|slot| match (slot, entry.ty) {
-                    (
-                        &Slot::Texture(at) | &Slot::Image(at, _),
+        for binding in &program.bindings {
+            let place = (binding.group, binding.binding);
+            let mut layout = program.pipeline.recipe.layout.iter();
+            let ty = layout
+                .find(|own| (own.group, own.binding) == place)
+                .map(|own| own.ty);
+            let elements = binding.slot.elements().iter().map(|slot| match (slot, ty) {
+                (
+                    &Slot::Texture(at) | &Slot::Image(at, _),
+                    Some(
                         BindingType::Texture { view_dimension, .. }
                         | BindingType::StorageTexture { view_dimension, .. },
-                    ) => {
-                        let picture =
-                            self.picture(&wiring.textures[at], call.parts[at], &call.textures[at]);
-                        Resource::View(picture.view(view_dimension))
-                    }
-                    (Slot::Images(images), _) => {
-                        let (copies, own) = self.images((index, place), images, call);
-                        described.push(copies);
-                        buffers.push(own.clone());
-                        Resource::OnDevice(own.buffer)
-                    }
-                    (&Slot::Buffer { index, .. }, _) => {
-                        let link = &wiring.buffers[index];
-                        Resource::OnDevice(
-                            self.memory.buffer((link.resource, Version::Age(link.age))),
-                        )
-                    }
-                    (&Slot::Block { index, .. }, _) => Resource::Buffer {
-                        bytes: &call.blocks[index],
-                        read_back: false,
-                    },
-                    (&Slot::Sampler(index), _) => Resource::Sampler(program.samplers[index]),
-                    _ => unreachable!("the layout was made for these slots"),
-                });
+                    ),
+                ) => {
+                    let picture =
+                        self.picture(&wiring.textures[at], call.parts[at], &call.textures[at]);
+                    Resource::View(picture.view(view_dimension))
+                }
+                (Slot::Images(images), _) => {
+                    let (copies, own) = self.images((index, place), images, call);
+                    described.push(copies);
+                    buffers.push(own.clone());
+                    Resource::OnDevice(own.buffer)
+                }
+                (&Slot::Buffer { index, .. }, _) => {
+                    let link = &wiring.buffers[index];
+                    Resource::OnDevice(self.memory.buffer((link.resource, Version::Age(link.age))))
+                }
+                (&Slot::Block { index, .. }, _) => Resource::Buffer {
+                    bytes: &call.blocks[index],
+                    read_back: false,
+                },
+                (&Slot::Sampler(index), _) => Resource::Sampler(program.samplers[index]),
+                _ => unreachable!("the layout was made for these slots"),
+            });
             resources.push((place, Resource::Array(elements.collect())));
         }
         let mut bound = program

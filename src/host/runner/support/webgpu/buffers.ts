@@ -78,6 +78,10 @@ export class Block {
     this.#integers.set(values, offset / 4);
   }
 
+  setImmediates(gpu: Gpu): void {
+    gpu.immediates = this.#floats.buffer;
+  }
+
   upload(gpu: Gpu, encoder: GPUCommandEncoder): Bound {
     gpu.upload(encoder, this.buffer, this.#floats.buffer);
     return { buffer: this.buffer };

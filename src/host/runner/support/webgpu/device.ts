@@ -97,6 +97,8 @@ export class Gpu {
   readonly rectangles: GPUBuffer;
   /** They hold on to the textures that each pass last used. */
   readonly caches = new Map<Bindings, PassCache>();
+  /** For the next pass that has any. */
+  immediates = new ArrayBuffer(0);
   /** The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same map. */
   readonly byFormat: Map<string, DrawPass>;
   readonly timer = new Timer();

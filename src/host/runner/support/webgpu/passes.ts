@@ -30,7 +30,8 @@ export interface PassCache {
 export class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  readonly pipelineLayout: GPUPipelineLayout;
+  pipelineLayout: GPUPipelineLayout;
+  #hasImmediates = false;
   /** How many sets of bind groups are kept. */
   readonly limit: number;
 
@@ -43,6 +44,18 @@ export class Bindings {
     );
     this.pipelineLayout = gpu.device.createPipelineLayout({ label, bindGroupLayouts: this.#layouts });
     this.limit = 12 * runs;
+  }
+
+  withImmediates(gpu: Gpu, immediateSize: number): this {
+    const descriptor = { label: this.pipelineLayout.label, bindGroupLayouts: this.#layouts, immediateSize };
+    this.pipelineLayout = gpu.device.createPipelineLayout(descriptor);
+    this.#hasImmediates = true;
+    return this;
+  }
+
+  /** Older declarations of WebGPU's types have no immediates. */
+  setImmediates(gpu: Gpu, pass: GPUComputePassEncoder | GPURenderPassEncoder): void {
+    if (this.#hasImmediates) (pass as unknown as { setImmediates(offset: number, data: ArrayBuffer): void }).setImmediates(0, gpu.immediates);
   }
 
   cache(gpu: Gpu): PassCache {
@@ -105,6 +118,7 @@ export class ComputePass {
   begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): GPUComputePassEncoder {
     const pass = encoder.beginComputePass(gpu.timer.describe(this.pipeline.label));
     pass.setPipeline(this.pipeline);
+    this.#bindings.setImmediates(gpu, pass);
     this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
   }
@@ -175,6 +189,7 @@ export class DrawPass {
       ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[0].format, depth[1]) }),
     });
     pass.setPipeline(this.#pipeline);
+    this.bindings.setImmediates(gpu, pass);
     this.bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
   }

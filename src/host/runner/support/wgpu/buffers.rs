@@ -97,6 +97,10 @@ impl Block {
         }
     }
 
+    fn set_immediates(&self, gpu: &mut Gpu) {
+        gpu.immediates.clone_from(&self.words);
+    }
+
     fn upload(&self, gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder) -> Bound {
         gpu.upload(encoder, &self.buffer, bytemuck::cast_slice(&self.words));
         Bound::Buffer(self.buffer.clone())

@@ -104,6 +104,8 @@ struct Gpu {
     /// The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same list.
     by_format: std::sync::Arc<std::sync::Mutex<Vec<(FormatKey, DrawPass)>>>,
     timer: Timer,
+    /// For the next pass that has any.
+    immediates: Vec<u32>,
 }
 
 /// A pass's name, and the format that it draws into.
@@ -175,6 +177,7 @@ impl Gpu {
             staged: 0,
             rectangles: create_buffer(device, "rectangles", 32, wgpu::BufferUsages::UNIFORM),
             caches: Default::default(),
+            immediates: Vec::new(),
             by_format: Default::default(),
             timer: Timer::default(),
         }

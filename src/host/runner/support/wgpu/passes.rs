@@ -42,8 +42,10 @@ struct Bindings {
     pipeline_layout: wgpu::PipelineLayout,
     /// How many sets of bind groups are kept.
     limit: usize,
+    has_immediates: bool,
 }
 
+#[allow(dead_code)]
 impl Bindings {
     /// `runs` is how often the pass can run in a frame.
     fn new(gpu: &Gpu, name: &'static str, runs: usize, entries: &[Entry]) -> Self {
@@ -74,7 +76,19 @@ impl Bindings {
             pipeline_layout: gpu.device.create_pipeline_layout(&descriptor),
             layouts,
             limit: 12 * runs,
+            has_immediates: false,
         }
+    }
+
+    fn with_immediates(mut self, gpu: &Gpu, immediate_size: u32) -> Self {
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            label: Some(self.name),
+            bind_group_layouts: &self.layouts.iter().map(Some).collect::<Vec<_>>(),
+            immediate_size,
+        };
+        self.pipeline_layout = gpu.device.create_pipeline_layout(&descriptor);
+        self.has_immediates = true;
+        self
     }
 
     fn cache<'a>(&self, gpu: &'a mut Gpu) -> (&'a wgpu::Device, &'a mut PassCache) {
@@ -192,6 +206,9 @@ impl ComputePass {
             timestamp_writes: gpu.timer.of_compute(self.name),
         });
         pass.set_pipeline(&self.pipeline);
+        if self.bindings.has_immediates {
+            pass.set_immediates(0, bytemuck::cast_slice(&gpu.immediates));
+        }
         for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
             pass.set_bind_group(index, group, &[]);
         }
@@ -326,6 +343,9 @@ impl DrawPass {
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
+        if self.bindings.has_immediates {
+            pass.set_immediates(0, bytemuck::cast_slice(&gpu.immediates));
+        }
         for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
             pass.set_bind_group(index, group, &[]);
         }
