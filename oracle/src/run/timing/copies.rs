@@ -1,8 +1,9 @@
 //! The dispatches that copy lowered images into their buffers and back, or fill those buffers.
 
 use glam::UVec3;
-use shaderport_webgpu::Dimension;
 use shaderport_webgpu::copier::{Copier, FILL_WORKGROUPS, Operand, TILE_SIDE};
+use shaderport_webgpu::layout::{Access, BindingType, LayoutEntry, Visibility};
+use shaderport_webgpu::{Dimension, Format, Scalar};
 
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::runner::{
@@ -43,6 +44,56 @@ pub(super) struct Images {
     pub buffer: wgpu::Buffer,
     pub dimension: Dimension,
     pub pictures: Vec<Picture>,
+}
+
+/// One shader that stores a value all over each of these 2D pictures, which lie one below the other as a copier's do.
+pub(super) fn clearing(pictures: &[(Format, [f64; 4])]) -> Copier {
+    let (mut copier, mut body) = (Copier::default(), String::new());
+    for (index, &(format, texel)) in pictures.iter().enumerate() {
+        let letter = match format.scalar() {
+            Scalar::Uint => 'u',
+            Scalar::Sint => 'i',
+            _ => 'f',
+        };
+        let channels = texel
+            .map(|channel| format!("{letter}32({channel:?})"))
+            .join(", ");
+        copier.wgsl += &format!(
+            "@group(0) @binding({index}) var image{index}: texture_storage_2d<{format}, write>;\n"
+        );
+        body += &format!(
+            "    let size{index} = textureDimensions(image{index});
+    for (var row = at; row.y < at.y + 4 && all(row < size{index}); row.y++) {{ textureStore(image{index}, row, vec4({channels})); }}
+    at.y -= (size{index}.y + {TILE_SIDE} - 1) / {TILE_SIDE} * {TILE_SIDE};
+"
+        );
+        let entry = LayoutEntry {
+            group: 0,
+            binding: index as u32,
+            visibility: Visibility::COMPUTE,
+            ty: BindingType::StorageTexture {
+                access: Access::WriteOnly,
+                format,
+                view_dimension: Dimension::D2,
+            },
+            count: None,
+        };
+        copier.bindings.push((
+            entry,
+            Operand {
+                buffer: 0,
+                image: Some(index),
+            },
+        ));
+    }
+    copier.wgsl += &format!(
+        "@compute @workgroup_size({TILE_SIDE}, {TILE_SIDE} / 4)
+fn main(@builtin(global_invocation_id) id: vec3u) {{
+    var at = id.xy * vec2u(1, 4);
+{body}}}
+"
+    );
+    copier
 }
 
 pub(super) struct Dispatch {
@@ -113,7 +164,6 @@ impl Dispatch {
 mod tests {
     use shaderport_webgpu::copier::{self, Buffered};
     use shaderport_webgpu::image::ImageBuffer;
-    use shaderport_webgpu::{Format, Scalar};
     use wgpu::TextureUsages;
 
     use super::*;

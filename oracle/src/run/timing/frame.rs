@@ -12,11 +12,11 @@ use wgpu::TextureUsages;
 
 use super::clock::Commands;
 use super::commands::Command;
-use super::copies::{Dispatch, Images, Picture};
+use super::copies::{Dispatch, Images, Picture, clearing};
 use super::memory::{Memory, Place, Version};
 use crate::backend::call::Call;
 use crate::backend::gpu::Gpu;
-use crate::backend::gpu::runner::{Resource, upload_texture};
+use crate::backend::gpu::runner::{Resource, upload_buffer, upload_texture};
 use crate::backend::side::{FrameRecord, PassRecord, Side};
 use crate::scene::encode::shape::Subresource;
 use crate::scene::encode::texels::Texels;
@@ -106,7 +106,44 @@ impl<'a> Recorder<'a> {
             self.commands
                 .insert(after_start, (between, Command::Copier(fill)));
         }
+        let clear = self
+            .clear_as_the_port_fills()?
+            .map(|own| (between, Command::Copier(own)));
+        self.commands.splice(after_start..after_start, clear);
         Ok(std::mem::take(&mut self.commands))
+    }
+
+    /// Upstream's textures that the port keeps in buffers are cleared by a shader too, since on some GPUs a draw is far slower.
+    fn clear_as_the_port_fills(&mut self) -> Result<Option<Dispatch>, String> {
+        let Sample {
+            gpu, side, plan, ..
+        } = self.sample;
+        let (mut described, mut pictures) = (Vec::new(), Vec::new());
+        for own in plan.storage.resident.iter().filter(|_| !side.is_port()) {
+            let resource = self.index(&own.texture);
+            let planned = &side.resources[resource];
+            let texture = self.memory.texture(now(resource), 0, planned.stored);
+            let levels = own
+                .levels
+                .iter()
+                .filter(|&&level| level < texture.mip_level_count());
+            for &level in levels.filter(|_| !planned.is_kept) {
+                described.push((planned.stored, own.texel));
+                pictures.push(Picture {
+                    texture: texture.clone(),
+                    level: Some(level),
+                    layer: None,
+                });
+            }
+        }
+        let images = [Images {
+            buffer: upload_buffer(gpu, &[], wgpu::BufferUsages::STORAGE),
+            dimension: Dimension::D2,
+            pictures,
+        }];
+        let clear =
+            (!described.is_empty()).then(|| Dispatch::new(gpu, clearing(&described), &images));
+        clear.transpose()
     }
 
     fn pass(&mut self, index: usize, turn: u32) -> Result<(), String> {

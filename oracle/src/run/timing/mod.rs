@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use shaderport_plan::Plan;
 use shaderport_plan::interface::WordTypes;
 use shaderport_plan::steps::Step;
+use shaderport_webgpu::Dimension;
 
 use crate::backend::device::Device;
 use crate::backend::devices::Devices;
@@ -286,6 +287,15 @@ fn plan_of(job: &Job, side: &Side<'_>) -> Plan {
         Some(shipped) if side.is_port() => plan.storage = shipped.storage.clone(),
         Some(shipped) => {
             plan.steps.start.retain(|step| !is_clear(step));
+            let is_flat = |name| {
+                (side.resources.named(name)).is_some_and(|own| own.shape.dimension == Dimension::D2)
+            };
+            let resident = shipped
+                .storage
+                .resident
+                .iter()
+                .filter(|own| is_flat(&own.texture));
+            plan.storage.resident = resident.cloned().collect();
             (plan.steps.start).extend(shipped.steps.iter().filter(|step| is_clear(step)).cloned());
         }
         None => {}
