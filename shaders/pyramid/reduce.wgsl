@@ -18,7 +18,7 @@ struct Settings {
     bloomStrength: f32,
 }
 // lowered: binding 3000 in the GLSL
-@group(0) @binding(5) var<uniform> settings: Settings;
+@group(0) @binding(10) var<uniform> settings: Settings;
 
 // The luminance that the meter takes for black.
 const DARKEST: f32 = 1.0 / 64.0;
@@ -45,14 +45,24 @@ const THREADS = SIDE * SIDE;
 // lowered: binding 1000 in the GLSL
 @group(0) @binding(1) var PointClamp: sampler;
 // Mean radiance, and in alpha mean stops. The first level has half the frame's size, padded to whole tiles.
-// lowered: `Levels` is a storage buffer of `rgba16float` texels, since core WebGPU cannot both read and write `rgba16float`
-struct Levels_texels {
-    images: array<vec4i, 6>,
+// lowered: binding 2000 in the GLSL
+@group(0) @binding(2) var Levels_0: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(3) var Levels_1: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(4) var Levels_2: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(5) var Levels_3: texture_storage_2d<rgba16float, write>;
+// lowered: `Levels_4` is a storage buffer of `rgba16float` texels, since core WebGPU cannot both read and write `rgba16float`
+struct Levels_4_texels {
+    @size(16) size: vec3i,
     texels: array<array<atomic<u32>, 2>>,
 }
 // lowered: coherent, so other workgroups see `texels` through atomics
-// lowered: binding 2000 in the GLSL
-@group(0) @binding(2) var<storage, read_write> Levels: Levels_texels;
+@group(0) @binding(6) var<storage, read_write> Levels_4: Levels_4_texels;
+// lowered: `Levels_5` is a storage buffer of `rgba16float` texels, since the target has too few storage textures
+struct Levels_5_texels {
+    size: vec3i,
+    texels: array<vec2u>,
+}
+@group(0) @binding(7) var<storage, read_write> Levels_5: Levels_5_texels;
 // How many workgroups have finished. The last one sets it back to zero.
 // lowered: `Finished` is a storage buffer of `r32uint` texels, since the target lacks these atomics on textures
 struct Finished_texels {
@@ -60,7 +70,7 @@ struct Finished_texels {
     texels: array<atomic<u32>>,
 }
 // lowered: binding 2006 in the GLSL
-@group(0) @binding(3) var<storage, read_write> Finished: Finished_texels;
+@group(0) @binding(8) var<storage, read_write> Finished: Finished_texels;
 // The exposure, and the stops that it is adapted to.
 // lowered: `Meter` is a storage buffer of `rgba16float` texels, since core WebGPU cannot both read and write `rg16float`
 struct Meter_texels {
@@ -68,7 +78,7 @@ struct Meter_texels {
     texels: array<vec2u>,
 }
 // lowered: binding 2007 in the GLSL
-@group(0) @binding(4) var<storage, read_write> Meter: Meter_texels;
+@group(0) @binding(9) var<storage, read_write> Meter: Meter_texels;
 
 var<workgroup> tile: array<array<vec4f, SIDE>, SIDE>;
 var<workgroup> sums: array<f32, THREADS>;
@@ -105,13 +115,13 @@ fn halve(thread: vec2i, side: i32) -> vec4f {
 
 // Builds this thread's share of the top level, and gives the sum of its stops.
 fn buildTop(index: i32) -> f32 {
-    let size = Levels.images[5].xy;
+    let size = Levels_5.size.xy;
     var sum = 0.0;
     for (var i = index; i < size.x * size.y; i += THREADS) {
         let at = vec2i(i % size.x, i / size.x);
-        let mean = 0.25 * (Levels_load(4, 2 * at) + Levels_load(4, 2 * at + vec2i(1, 0))
-            + Levels_load(4, 2 * at + vec2i(0, 1)) + Levels_load(4, 2 * at + 1));
-        Levels_store(5, at, mean);
+        let mean = 0.25 * (Levels_4_load(2 * at) + Levels_4_load(2 * at + vec2i(1, 0))
+            + Levels_4_load(2 * at + vec2i(0, 1)) + Levels_4_load(2 * at + 1));
+        Levels_5_store(at, mean);
         sum += mean.a;
     }
     return sum;
@@ -137,26 +147,26 @@ fn main(
 
     let at = group * SIDE + thread;
     var mean = 0.25 * (pixel(2 * at) + pixel(2 * at + vec2i(1, 0)) + pixel(2 * at + vec2i(0, 1)) + pixel(2 * at + 1));
-    Levels_store(0, at, mean);
+    textureStore(Levels_0, at, mean);
     tile[thread.y][thread.x] = mean;
 
     let farthest = max(thread.x, thread.y);
     mean = halve(thread, 8);
     if farthest < 8 {
-        Levels_store(1, group * 8 + thread, mean);
+        textureStore(Levels_1, group * 8 + thread, mean);
     }
     mean = halve(thread, 4);
     if farthest < 4 {
-        Levels_store(2, group * 4 + thread, mean);
+        textureStore(Levels_2, group * 4 + thread, mean);
     }
     mean = halve(thread, 2);
     if farthest < 2 {
-        Levels_store(3, group * 2 + thread, mean);
+        textureStore(Levels_3, group * 2 + thread, mean);
     }
     mean = halve(thread, 1);
 
     if index == 0 {
-        Levels_store(4, group, mean);
+        Levels_4_store(group, mean);
     }
     // That texel must be visible before this workgroup is counted.
     storageBarrier();
@@ -183,22 +193,27 @@ fn main(
     }
 }
 
-fn Levels_load(image: i32, at: vec2i) -> vec4f {
-    let index = texel_index(Levels.images[image].xyz, vec3i(at, 0), 32);
+fn Levels_4_load(at: vec2i) -> vec4f {
+    let index = texel_index(Levels_4.size, vec3i(at, 0), 32);
     if index >= 0 {
-        let index_2 = Levels.images[image].w + index;
-        return unpack_rgba16float(vec2u(atomicLoad(&Levels.texels[index_2][0]), atomicLoad(&Levels.texels[index_2][1])));
+        return unpack_rgba16float(vec2u(atomicLoad(&Levels_4.texels[index][0]), atomicLoad(&Levels_4.texels[index][1])));
     }
     return vec4f(0.0, 0.0, 0.0, 0.0);
 }
 
-fn Levels_store(image: i32, at: vec2i, value: vec4f) {
-    let index = texel_index(Levels.images[image].xyz, vec3i(at, 0), 32);
+fn Levels_4_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Levels_4.size, vec3i(at, 0), 32);
     if index >= 0 {
-        let index_2 = Levels.images[image].w + index;
         let value_2 = pack_rgba16float(value);
-        atomicStore(&Levels.texels[index_2][0], value_2[0]);
-        atomicStore(&Levels.texels[index_2][1], value_2[1]);
+        atomicStore(&Levels_4.texels[index][0], value_2[0]);
+        atomicStore(&Levels_4.texels[index][1], value_2[1]);
+    }
+}
+
+fn Levels_5_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Levels_5.size, vec3i(at, 0), 32);
+    if index >= 0 {
+        Levels_5.texels[index] = pack_rgba16float(value);
     }
 }
 

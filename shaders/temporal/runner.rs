@@ -592,6 +592,8 @@ struct Gpu {
     /// The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same list.
     by_format: std::sync::Arc<std::sync::Mutex<Vec<(FormatKey, DrawPass)>>>,
     timer: Timer,
+    /// For the next pass that has any.
+    immediates: Vec<u32>,
 }
 
 /// A pass's name, and the format that it draws into.
@@ -663,6 +665,7 @@ impl Gpu {
             staged: 0,
             rectangles: create_buffer(device, "rectangles", 32, wgpu::BufferUsages::UNIFORM),
             caches: Default::default(),
+            immediates: Vec::new(),
             by_format: Default::default(),
             timer: Timer::default(),
         }
@@ -1046,6 +1049,13 @@ impl Texture {
     fn include(&mut self, is_included: bool) {
         let own = self.own.as_ref().filter(|_| is_included);
         self.current = own.unwrap_or(&self.blank).clone();
+    }
+
+    /// Takes the texture that `owner` has now, unless the host has given one for this frame.
+    fn share(&mut self, owner: &Texture) {
+        if self.given.is_none() {
+            self.current = owner.current.clone();
+        }
     }
 
     fn size(&self, level: f64) -> [f64; 2] {
@@ -1634,6 +1644,10 @@ impl Block {
         }
     }
 
+    fn set_immediates(&self, gpu: &mut Gpu) {
+        gpu.immediates.clone_from(&self.words);
+    }
+
     fn upload(&self, gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder) -> Bound {
         gpu.upload(encoder, &self.buffer, bytemuck::cast_slice(&self.words));
         Bound::Buffer(self.buffer.clone())
@@ -1684,8 +1698,10 @@ struct Bindings {
     pipeline_layout: wgpu::PipelineLayout,
     /// How many sets of bind groups are kept.
     limit: usize,
+    has_immediates: bool,
 }
 
+#[allow(dead_code)]
 impl Bindings {
     /// `runs` is how often the pass can run in a frame.
     fn new(gpu: &Gpu, name: &'static str, runs: usize, entries: &[Entry]) -> Self {
@@ -1716,7 +1732,19 @@ impl Bindings {
             pipeline_layout: gpu.device.create_pipeline_layout(&descriptor),
             layouts,
             limit: 12 * runs,
+            has_immediates: false,
         }
+    }
+
+    fn with_immediates(mut self, gpu: &Gpu, immediate_size: u32) -> Self {
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            label: Some(self.name),
+            bind_group_layouts: &self.layouts.iter().map(Some).collect::<Vec<_>>(),
+            immediate_size,
+        };
+        self.pipeline_layout = gpu.device.create_pipeline_layout(&descriptor);
+        self.has_immediates = true;
+        self
     }
 
     fn cache<'a>(&self, gpu: &'a mut Gpu) -> (&'a wgpu::Device, &'a mut PassCache) {
@@ -1865,6 +1893,9 @@ impl DrawPass {
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
+        if self.bindings.has_immediates {
+            pass.set_immediates(0, bytemuck::cast_slice(&gpu.immediates));
+        }
         for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
             pass.set_bind_group(index, group, &[]);
         }

@@ -498,6 +498,8 @@ class Gpu {
   readonly rectangles: GPUBuffer;
   /** They hold on to the textures that each pass last used. */
   readonly caches = new Map<Bindings, PassCache>();
+  /** For the next pass that has any. */
+  immediates = new ArrayBuffer(0);
   /** The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same map. */
   readonly byFormat: Map<string, DrawPass>;
   readonly timer = new Timer();
@@ -727,6 +729,11 @@ class Texture {
 
   include(isIncluded: boolean): void {
     this.current = (isIncluded && this.own) || this.blank;
+  }
+
+  /** Takes the texture that `owner` has now, unless the host has given one for this frame. */
+  share(owner: Texture): void {
+    if (!this.given) this.current = owner.current;
   }
 
   size(level: number): Vec2 {
@@ -1078,6 +1085,10 @@ class Block {
     this.#integers.set(values, offset / 4);
   }
 
+  setImmediates(gpu: Gpu): void {
+    gpu.immediates = this.#floats.buffer;
+  }
+
   upload(gpu: Gpu, encoder: GPUCommandEncoder): Bound {
     gpu.upload(encoder, this.buffer, this.#floats.buffer);
     return { buffer: this.buffer };
@@ -1113,7 +1124,8 @@ interface PassCache {
 class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  readonly pipelineLayout: GPUPipelineLayout;
+  pipelineLayout: GPUPipelineLayout;
+  #hasImmediates = false;
   /** How many sets of bind groups are kept. */
   readonly limit: number;
 
@@ -1126,6 +1138,18 @@ class Bindings {
     );
     this.pipelineLayout = gpu.device.createPipelineLayout({ label, bindGroupLayouts: this.#layouts });
     this.limit = 12 * runs;
+  }
+
+  withImmediates(gpu: Gpu, immediateSize: number): this {
+    const descriptor = { label: this.pipelineLayout.label, bindGroupLayouts: this.#layouts, immediateSize };
+    this.pipelineLayout = gpu.device.createPipelineLayout(descriptor);
+    this.#hasImmediates = true;
+    return this;
+  }
+
+  /** Older declarations of WebGPU's types have no immediates. */
+  setImmediates(gpu: Gpu, pass: GPUComputePassEncoder | GPURenderPassEncoder): void {
+    if (this.#hasImmediates) (pass as unknown as { setImmediates(offset: number, data: ArrayBuffer): void }).setImmediates(0, gpu.immediates);
   }
 
   cache(gpu: Gpu): PassCache {
@@ -1201,6 +1225,7 @@ class DrawPass {
       ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[0].format, depth[1]) }),
     });
     pass.setPipeline(this.#pipeline);
+    this.bindings.setImmediates(gpu, pass);
     this.bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
   }
