@@ -130,7 +130,7 @@ impl<'a> Memory<'a> {
                     && link.stored == self.format(resource))
         };
         let mut usage = TextureUsages::TEXTURE_BINDING;
-        for (wiring, program) in &self.side.passes {
+        for (wiring, program) in self.side.passes.iter() {
             for slot in program.slots() {
                 let is_it = |&index: &usize| may_be_it(&wiring.textures[index]);
                 usage |= match slot {
