@@ -25,6 +25,11 @@ const HALF_CONVERSIONS: [(&str, &str, &str, &str); 2] = [
     ("f32tof16", "uint", "float", "packHalf2x16(float2(x, 0))"),
     ("f16tof32", "float", "uint", "unpackHalf2x16ToFloat(x).x"),
 ];
+/// A position, which ends in its layer and level, plus an offset. Line 0 is code that upstream did not write.
+const MOVED: &str = "#line 0\nint2 moved_(int2 at, int by) { return at + int2(by, 0); } \
+    int3 moved_(int3 at, int2 by) { return at + int3(by, 0); } \
+    int4 moved_(int4 at, int2 by) { return at + int4(by, 0, 0); } \
+    int4 moved_(int4 at, int3 by) { return at + int4(by, 0); }\n";
 /// With them, upstream would take another branch than the port.
 const SLANGS_MACROS: [&str; 4] = [
     "__SLANG__",
@@ -100,6 +105,24 @@ impl Shader {
                 self.header += &format!("\n#define {name} {name}_\n");
             }
         }
+    }
+
+    /// Adds the offset of each `Load` on one of `lines` to its position. Says whether there was any.
+    pub fn add_load_offsets(&mut self, lines: &[usize]) -> bool {
+        let (mut is_edited, mut line, mut counted) = (false, 1, 0);
+        for at in self.places("Load") {
+            let piece = self.code[at].0;
+            line += self.pieces[counted..piece].concat().matches('\n').count();
+            counted = piece;
+            let is_asked = lines.contains(&line) && self.word(at.wrapping_sub(1)) == ".";
+            if let Some(&[_, close]) = self.argument_ends(at + 1).filter(|_| is_asked).as_deref() {
+                self.set(at + 1, "(moved_(");
+                self.set(close, "))");
+                is_edited = true;
+            }
+        }
+        self.header += MOVED;
+        is_edited
     }
 
     /// A copy in which each `#pragma pack_matrix` is plain tokens, which the preprocessor keeps. `None` if there is none.

@@ -26,7 +26,7 @@ const SHIFT: u32 = 100_000;
 /// `Err` has Slang's first errors.
 pub(super) fn compile(
     context: Context<'_>,
-    shader: Shader,
+    mut shader: Shader,
     settings: &Settings,
 ) -> Result<Unit, String> {
     let slang = context.compilers.of(Language::Hlsl)?;
@@ -36,7 +36,7 @@ pub(super) fn compile(
         Stage::Compute => "compute",
     };
     let packs_rows = packs_rows(context, &shader)?;
-    let run = |language| {
+    let run = |shader: &Shader, language| {
         let mut arguments = Vec::from_iter(FLAGS.split_whitespace());
         arguments.extend(packs_rows.then_some("-matrix-layout-row-major"));
         let entry = settings.entry.as_deref().unwrap_or("main");
@@ -47,7 +47,18 @@ pub(super) fn compile(
         slang.run((Some("-reflection-json"), &arguments), &shader.text(), read)
     };
     // Some HLSL passes only as Slang's own language, which it is a part of.
-    let product = run("hlsl").or_else(|log| run("slang").map_err(|_| log));
+    let compile =
+        |shader: &Shader| run(shader, "hlsl").or_else(|log| run(shader, "slang").map_err(|_| log));
+    let mut product = compile(&shader);
+    // Direct3D takes an offset that is constant once calls are inlined and loops unrolled. Slang wants it so before.
+    if let Err(log) = &product
+        && shader.add_load_offsets(&lines_with(
+            log,
+            "'_Texture.Load' is not a compile-time constant",
+        ))
+    {
+        product = compile(&shader);
+    }
     let product = product.map_err(|log| context.refusal(SLANGC.name, shader.file(), &log))?;
     let reflection = Reflection::parse(&product.text)?;
     let mut editor = Editor::new(Module::load(&product.spirv)?);
@@ -68,6 +79,14 @@ pub(super) fn compile(
         images,
         ..Unit::new(shader, editor)
     })
+}
+
+/// The lines of the errors in `log` that say `cause`.
+fn lines_with(log: &str, cause: &str) -> Vec<usize> {
+    let errors = log.lines().filter(|error| error.contains(cause));
+    errors
+        .filter_map(|error| error.split(':').nth(1)?.parse().ok())
+        .collect()
 }
 
 /// Slang ignores `#pragma pack_matrix`, and its flag sets one order for the whole shader.
