@@ -25,16 +25,12 @@ pub fn keys(block: &str, names: &[String]) -> Vec<String> {
         let qualified = names.iter().map(|name| format!("{block}.{name}"));
         Vec::from_iter(qualified.chain(names.iter().map(ToString::to_string)))
     };
-    // `lights[1].color` also answers to `lights`, for one range over all of it.
-    let outermost = names
-        .iter()
-        .filter_map(|name| Some(name.split_once(['.', '['])?.0));
-    [
-        names.iter().map(String::as_str).collect(),
-        outermost.collect(),
-    ]
-    .map(both)
-    .concat()
+    // `lights[1].color` also answers to `lights[1]` and to `lights`, for one range over all of it.
+    let outer = (names.iter())
+        .flat_map(|name| name.rmatch_indices(['.', '[']).map(|(end, _)| &name[..end]));
+    [names.iter().map(String::as_str).collect(), outer.collect()]
+        .map(both)
+        .concat()
 }
 
 impl Wirer<'_> {
