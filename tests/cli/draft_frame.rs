@@ -241,3 +241,45 @@ fn a_sum_in_two_levels_needs_as_many_lanes_as_subgroups() {
         0
     );
 }
+
+#[test]
+fn a_size_that_is_named_after_a_texture_is_that_textures() {
+    let constants = "struct C { vec2 depthInverseSize, occlusionInverseSize, outputSize; float radiusNearFadeLimit; vec4 taps[2][2]; }; uniform B { C c; };";
+    let pass = |read: &str, write: &str, place: &str| {
+        let declared = format!(
+            "{constants} uniform sampler2D {read}; layout(rgba16f) uniform writeonly image2D {write};"
+        );
+        kernel(
+            &declared,
+            &format!(
+                "imageStore({write}, at, c.radiusNearFadeLimit * c.taps[at.x & 1][1] * texture({read}, {place}));"
+            ),
+        )
+    };
+    let (sandbox, manifest) = drafted_from(&[
+        (
+            "a.comp",
+            &pass(
+                "depth",
+                "occlusion",
+                "vec2(2 * at + 1) * c.depthInverseSize",
+            ),
+        ),
+        (
+            "b.comp",
+            &pass(
+                "occlusion",
+                "blurred",
+                "(vec2(at) + 0.5) * c.occlusionInverseSize",
+            ),
+        ),
+    ]);
+    let sizes = ["occlusion", "blurred"].map(|name| manifest.textures[name].size.as_deref());
+    assert_eq!(sizes, [Some("render / 2"); 2]);
+    assert_eq!(
+        uniform(&manifest, "c.occlusionInverseSize"),
+        "1.0 / size(occlusion)"
+    );
+    assert!(manifest.uniforms["c.radiusNearFadeLimit"].value.is_none());
+    sandbox.run("check --no-gpu").exits(0);
+}

@@ -45,11 +45,6 @@ impl FrameDraft<'_> {
             }
             input.outside = self.outside(reads.iter().copied());
         }
-        for (write, name) in &self.in_place {
-            let input = draft.input(name);
-            input.size = self.size(*write).map(|size| stated(size.value));
-            input.format = Some(stated(self.graph.write(*write).format()));
-        }
         if !flipped_depths.is_empty() {
             let mut rewrite = Drafted::using("reversed-depth", &flipped_depths, Vec::new());
             if self.host.reversed_depth == Some(false) {

@@ -16,7 +16,8 @@ type Edge = (usize, usize);
 
 /// With `is_ordered`, the user has given the passes in their order, so their names say nothing of it.
 pub fn graph(passes: Vec<UpstreamPass>, is_ordered: bool) -> PassGraph {
-    let unordered = linked(passes);
+    let mut unordered = linked(passes);
+    unlink_in_place(&mut unordered, |_, _| true);
     let edges = edges(&unordered);
     let order = sorted(&unordered, &edges, is_ordered);
     let mut passes = Vec::from_iter(unordered.passes.into_iter().map(Some));
@@ -26,6 +27,7 @@ pub fn graph(passes: Vec<UpstreamPass>, is_ordered: bool) -> PassGraph {
             .filter_map(|pass| passes[*pass].take())
             .collect(),
     );
+    unlink_in_place(&mut graph, |reader, writer| reader <= writer);
     for (read, link) in &mut graph.links {
         if !link.previous_frame && link.from.0 > read.0 {
             (link.previous_frame, link.is_guess) = (true, true);
@@ -58,6 +60,16 @@ fn linked(passes: Vec<UpstreamPass>) -> PassGraph {
             .extend(links::by_shared_word(&graph, at).map(|link| (at, link)));
     }
     graph
+}
+
+/// A picture that is changed in place is the host's for each pass that `is_before` its writer.
+fn unlink_in_place(graph: &mut PassGraph, is_before: impl Fn(usize, usize) -> bool) {
+    let is_in_place = |(pass, read): BindingId| {
+        graph.passes[pass].reads[read]
+            .words
+            .has(&WORDS.texture.in_place)
+    };
+    (graph.links).retain(|read, link| !(is_in_place(*read) && is_before(read.0, link.from.0)));
 }
 
 /// Writers go before their readers, and names decide the rest. A cycle closes through history.

@@ -195,8 +195,9 @@ impl Solver<'_> {
             })
         };
         for write in graph.writes().filter(|write| write.0 == pass) {
-            // A pass that clears an image on the side need not have that image's size.
-            let is_aside = graph.owner(write) != write && graph.write(write).constant().is_some();
+            // A pass that clears an image for the next frame need not have that image's size.
+            let is_aside =
+                write.0 > graph.owner(write).0 && graph.write(write).constant().is_some();
             if let Some(found) = addressed(store_step(graph, write)).filter(|_| !is_aside) {
                 self.known
                     .textures
@@ -303,10 +304,13 @@ impl Solver<'_> {
             .sizes
             .extent(symbol)
             .filter(|extent| extent.axis == axis)?;
-        let scale = Scale {
-            of_output: extent.of_output,
-            factors: [f64::from(extent.divisor).recip(); 2],
-            rounds_down: None,
+        let scale = match extent.of_read {
+            Some(read) => self.scale_of(read)?,
+            None => Scale {
+                of_output: extent.of_output,
+                factors: [f64::from(extent.divisor).recip(); 2],
+                rounds_down: None,
+            },
         };
         Some((scale, if extent.inverse { -1 } else { 1 }))
     }

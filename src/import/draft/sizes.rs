@@ -6,6 +6,7 @@ use naga::ScalarKind;
 use shaderport_manifest::Role;
 
 use super::graph::{BindingId, PassGraph};
+use super::roles;
 use super::shaders::UpstreamPass;
 use super::vocabulary::WORDS;
 use super::words::Words;
@@ -26,6 +27,8 @@ pub struct Extent {
     pub divisor: u32,
     /// Found from how it is used, not from its name.
     pub by_use: bool,
+    /// The sampler whose name it has, as `bloomTexelSize` has that of `bloom`.
+    pub of_read: Option<BindingId>,
 }
 
 #[derive(Default)]
@@ -46,7 +49,7 @@ impl Sizes {
     /// Finds the sizes among one shader's uniforms, and nothing about passes.
     pub fn of_shader<'a>(fields: impl Iterator<Item = &'a UniformField>, flow: &Flow) -> Self {
         let mut sizes = Self::default();
-        fields.for_each(|field| sizes.note_name(field));
+        fields.for_each(|field| sizes.note_name(field, |_| None));
         sizes.note_uses(flow);
         sizes
     }
@@ -55,7 +58,7 @@ impl Sizes {
         let mut sizes = Self::default();
         let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
         for field in shaders.flat_map(|shader| shader.interface.uniform_fields()) {
-            sizes.note_name(&field);
+            sizes.note_name(&field, |qualifier| read_named(graph, qualifier));
         }
         for pass in &graph.passes {
             sizes.note_uses(pass.flow());
@@ -126,7 +129,12 @@ impl Sizes {
         })
     }
 
-    fn note_name(&mut self, field: &UniformField) {
+    /// `read_named` finds the sampler that the rest of a name stands for.
+    fn note_name(
+        &mut self,
+        field: &UniformField,
+        read_named: impl Fn(&Words) -> Option<BindingId>,
+    ) {
         let UniformField { kind, numbers, .. } = *field;
         let words = Words::of(&field.name);
         let (motion, scale) = (&WORDS.role.names[&Role::Motion], &WORDS.uniform.scale);
@@ -151,7 +159,11 @@ impl Sizes {
         let is_size = words.has(&known.both_sides)
             || side.is_some()
             || (inverse && words.has(&known.picture));
-        if !says_nothing_else || !is_size || (inverse && kind != ScalarKind::Float) {
+        let of_read = read_named(&rest).filter(|_| divisor.is_none() && !words.has(&known.output));
+        if !(says_nothing_else || of_read.is_some())
+            || !is_size
+            || (inverse && kind != ScalarKind::Float)
+        {
             return;
         }
         let parts: Vec<(usize, bool)> = match (numbers, side) {
@@ -169,6 +181,7 @@ impl Sizes {
                 inverse,
                 divisor: divisor.unwrap_or(1),
                 by_use: false,
+                of_read,
             };
             self.extents
                 .insert((field.wgsl_name.clone(), index), extent);
@@ -231,6 +244,7 @@ impl Sizes {
                     inverse: needed != *exponent,
                     divisor: named.map_or(1, |extent| extent.divisor),
                     by_use: true,
+                    of_read: named.and_then(|extent| extent.of_read),
                 };
                 self.extents.insert(key.clone(), extent);
             }
@@ -238,10 +252,17 @@ impl Sizes {
     }
 
     fn find_scaling(&mut self, graph: &PassGraph) {
+        // The size of a depth, a table or a pass's own texture says nothing of the picture's.
+        let is_of_picture = |read: BindingId| {
+            !graph.links.contains_key(&read)
+                && roles::by_name(&graph.read(read).name) == Some(Role::Color)
+        };
         let named = |of_output| {
             self.extents
                 .iter()
-                .find(|(_, extent)| extent.of_output == of_output)
+                .find(|(_, extent)| {
+                    extent.of_output == of_output && extent.of_read.is_none_or(is_of_picture)
+                })
                 .map(|((field, _), _)| field)
         };
         if let (Some(render), Some(output)) = (named(false), named(true)) {
@@ -316,6 +337,15 @@ impl Sizes {
             _ => coordinate,
         }
     }
+}
+
+/// Of the samplers whose names have all of `qualifier`, the one with the fewest other words.
+fn read_named(graph: &PassGraph, qualifier: &Words) -> Option<BindingId> {
+    let words = |read: &BindingId| &graph.read(*read).words;
+    let named = graph
+        .reads()
+        .filter(|read| qualifier.is_part_of(words(read)));
+    named.min_by_key(|read| (words(read).specific().count(), graph.is_history(*read)))
 }
 
 /// The manifest's word for one of the frame's two sizes.

@@ -18,7 +18,15 @@ impl FrameDraft<'_> {
     pub fn fill_textures(&self, draft: &mut Draft) {
         for pass in 0..self.graph.passes.len() {
             for owner in self.graph.owners().filter(|owner| owner.0 == pass) {
-                self.fill_texture(draft.texture(&self.textures[&owner]), owner);
+                let texture = draft.texture(&self.textures[&owner]);
+                self.fill_texture(texture, owner);
+                // A runner copies the input into it, which converts nothing.
+                let size = texture.size.clone().map(|size| stated(size.value));
+                let format = texture.format.clone().map(|format| stated(format.value));
+                if let Some(name) = self.in_place.get(&owner) {
+                    let input = draft.input(name);
+                    (input.size, input.format) = (size, format);
+                }
             }
             if let Some(name) = self.depth_texture(pass) {
                 let depth = draft.texture(&name);

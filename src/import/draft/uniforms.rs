@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use shaderport_manifest::{Draw, Role};
 
 use super::document::{ask, free};
+use super::graph::BindingId;
 use super::main_files::identifiers;
 use super::model::{Draft, Noted, derived, guessed};
 use super::shaders::UpstreamShader;
@@ -23,7 +24,7 @@ const LARGEST_PIXEL_STEP: f64 = 4.0 / RENDER_TEXELS;
 /// A uniform that is not recognised is left free for the oracle to search.
 /// In a port that is judged on its picture, which a wrong value would spoil, it becomes a question.
 pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
-    let FrameDraft { graph, sizes, .. } = frame;
+    let graph = frame.graph;
     let mut fields = Vec::new();
     for (index, pass) in graph.passes.iter().enumerate() {
         for shader in pass.shaders() {
@@ -64,7 +65,7 @@ pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
     for (_, _, field) in unread {
         // Another revision of upstream may well read another of its sizes.
         let sized =
-            size(sizes, field).map(|size| derived(size.value, "by its name; nothing reads it"));
+            size_in(frame, field).map(|size| derived(size.value, "by its name; nothing reads it"));
         // The oracle wants an entry for every uniform that the code names, even in dead code.
         if let Some(value) = sized.or(field
             .is_named
@@ -135,7 +136,7 @@ fn of_field(
     });
     let as_jitter =
         || Jitter::of(frame, field).map(|jitter| derived(jitter.value("jitter"), jitter.evidence));
-    let known = size(sizes, field).or_else(as_jitter).or(fact);
+    let known = size_in(frame, field).or_else(as_jitter).or(fact);
     known.unwrap_or_else(|| match frame.is_temporal {
         true if sizes.motion_scales.contains(&field.wgsl_name) => {
             derived(1.0, "the motion's convention has its scale")
@@ -151,10 +152,28 @@ fn of_field(
 
 /// The size or the fact that a field is, going by its name and its own shader.
 pub fn by_name(sizes: &Sizes, flow: &Flow, field: &UniformField) -> Option<Noted> {
-    size(sizes, field).or_else(|| Some(fact(flow, field, &[])?.0))
+    size(sizes, field, |_| None).or_else(|| Some(fact(flow, field, &[])?.0))
 }
 
-fn size(sizes: &Sizes, field: &UniformField) -> Option<Noted> {
+fn size_in(frame: &FrameDraft, field: &UniformField) -> Option<Noted> {
+    let texture = |read| {
+        frame
+            .textures
+            .get(&frame.graph.links.get(&read)?.from)
+            .cloned()
+    };
+    // An expression names a texture only by an identifier.
+    size(frame.sizes, field, |read| {
+        texture(read).filter(|name| !name.contains('-'))
+    })
+}
+
+/// `texture` names the texture behind a sampler, if a pass writes it.
+fn size(
+    sizes: &Sizes,
+    field: &UniformField,
+    texture: impl Fn(BindingId) -> Option<String>,
+) -> Option<Noted> {
     let numbers = 0..field.numbers.min(16);
     let extents: Vec<Option<&Extent>> = numbers
         .map(|index| sizes.extents.get(&(field.wgsl_name.clone(), index)))
@@ -163,9 +182,10 @@ fn size(sizes: &Sizes, field: &UniformField) -> Option<Noted> {
     let whole = |extent: &Extent| {
         let inverse = if extent.inverse { "1.0 / " } else { "" };
         let whole = whole_size(extent.of_output);
-        match extent.divisor {
-            1 => format!("{inverse}{whole}_size"),
-            divisor => format!("{inverse}ceil({whole}_size / {divisor})"),
+        match (extent.of_read.and_then(&texture), extent.divisor) {
+            (Some(texture), _) => format!("{inverse}size({texture})"),
+            (None, 1) => format!("{inverse}{whole}_size"),
+            (None, divisor) => format!("{inverse}ceil({whole}_size / {divisor})"),
         }
     };
     let one = |extent: &Option<&Extent>| {
@@ -269,6 +289,9 @@ fn fact(flow: &Flow, field: &UniformField, all: &[Words]) -> Option<(Noted, Need
         fact.numbers.unwrap_or(1) == field.numbers
             && words.has_each(&fact.has)
             && (fact.unless.is_empty() || !all.iter().any(|other| other.has_each(&fact.unless)))
+            && fact
+                .most_words
+                .is_none_or(|most| words.core().count() <= most)
             && fact.is.as_deref().is_none_or(is_whole_name)
     };
     let fact = WORDS.uniform.facts.iter().find(fits)?;

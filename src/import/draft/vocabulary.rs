@@ -31,9 +31,9 @@ tables! {
     }
     AnyWords { access, noise, vague, earlier, current, entry }
     StageWords { vertex, fragment }
-    PassWords { early, late; steps: Vec<List> }
+    PassWords { early, late, debug; steps: Vec<List> }
     BufferWords { source, destination }
-    TextureWords { mip, history, step, table, from_host, original, exposure }
+    TextureWords { mip, history, step, table, from_host, in_place, original, exposure }
     RoleWords { suffix, weak; names: IndexMap<Role, List> }
     SizeWords { both_sides, width, height, picture, output, inverse, filler; inverse_phrase: Vec<List>, divisors: IndexMap<String, u32> }
     UniformWords { jitter, scale, field_of_view, horizontal, workgroup_filler; workgroup_count: Vec<List>, facts: Vec<NamedFact> }
@@ -44,7 +44,7 @@ tables! {
 
 /// An expression over the frame's facts, and the names of the uniforms that take it.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct NamedFact {
     pub value: String,
     /// 1 if it is not given.
@@ -52,6 +52,7 @@ pub struct NamedFact {
     pub has: Vec<List>,
     pub is: Option<String>,
     pub optional: List,
+    pub most_words: Option<usize>,
     pub unless: Vec<List>,
     pub needs: Needs,
     /// What some upstreams mean by the same name.

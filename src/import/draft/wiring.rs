@@ -45,7 +45,11 @@ impl<'a> FrameDraft<'a> {
             .owners()
             .map(|at| (at, texture_name(graph, &inputs, at))))
         .collect();
-        let in_place = graph.owners().filter(|at| is_in_place(graph, *at));
+        let in_place = graph.owners().filter_map(|at| {
+            let own = || is_in_place(graph, at).then(|| format!("{}-before", textures[&at]));
+            Some((at, input_named_in_place(graph, &inputs, at).or_else(own)?))
+        });
+        let in_place = in_place.collect();
         let motion = Motion::trace(graph, sizes);
         let has_jitter = |pass: &UpstreamPass| {
             (pass.flow().uniforms_read.iter())
@@ -55,9 +59,7 @@ impl<'a> FrameDraft<'a> {
             && (motion.is_some() || graph.passes.iter().any(has_jitter));
         Self {
             roles: roles::assign(graph, &inputs, motion.as_ref(), host, is_temporal),
-            in_place: in_place
-                .map(|at| (at, format!("{}-before", textures[&at])))
-                .collect(),
+            in_place,
             graph,
             sizes,
             scales,
@@ -151,6 +153,20 @@ fn texture_name(
     } else {
         format!("{pass_name}-{}", name.trim_start_matches("gl_"))
     }
+}
+
+/// The input that an image is another view of, as `inoutColorWriteonly` is of `inoutColorReadonly`. Such a pass may store only what it changes.
+fn input_named_in_place(
+    graph: &PassGraph,
+    inputs: &IndexMap<String, Vec<BindingId>>,
+    write: BindingId,
+) -> Option<String> {
+    let words = graph.write(write).words.without_access();
+    let is_alike = |read: BindingId| {
+        graph.read(read).words.without_access() == words && graph.fits(read, write)
+    };
+    let (name, _) = inputs.iter().find(|(_, reads)| is_alike(reads[0]))?;
+    words.has(&WORDS.texture.in_place).then(|| name.clone())
 }
 
 /// Whether an image's new texels depend on its old ones alone. It must then start as an input: cleared, it would hold one value all over.
