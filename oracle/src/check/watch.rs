@@ -81,7 +81,8 @@ impl<'a> Watch<'a> {
             return Ok(());
         };
         for run in &record.passes {
-            if !self.loads_outside[run.pass] {
+            let mut stages = self.upstream.passes[run.pass].1.spirv.iter();
+            if !self.loads_outside[run.pass] && stages.any(|stage| stage.has_raw_loads) {
                 let written =
                     clamped.run_pass(run.pass, &facts.at_turn(&run.turn), &record.given(run))?;
                 self.loads_outside[run.pass] =
