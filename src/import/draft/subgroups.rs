@@ -49,9 +49,9 @@ fn has_two_levels(module: &Module) -> bool {
 
 /// Each statement at any depth, and whether it is in a loop.
 fn statements(block: &Block, is_in_loop: bool) -> Vec<(&Statement, bool)> {
-    let with_inner = |statement| {
+    let with_inner = block.iter().flat_map(|statement| {
         let inner = match statement {
-            &Statement::Block(ref inner) => statements(inner, is_in_loop),
+            Statement::Block(inner) => statements(inner, is_in_loop),
             Statement::If { accept, reject, .. } => [accept, reject]
                 .map(|inner| statements(inner, is_in_loop))
                 .concat(),
@@ -59,8 +59,8 @@ fn statements(block: &Block, is_in_loop: bool) -> Vec<(&Statement, bool)> {
             _ => Vec::new(),
         };
         inner.into_iter().chain([(statement, is_in_loop)])
-    };
-    block.iter().flat_map(with_inner).collect()
+    });
+    with_inner.collect()
 }
 
 fn comes_from_workgroup(module: &Module, function: &Function, value: Handle<Expression>) -> bool {
