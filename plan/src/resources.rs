@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
+use shaderport_manifest::eval::{Names, Value};
 use shaderport_manifest::{
     Convention, DeclaredShape, Dimension, Error, Format, Input, Manifest, Role, Text,
 };
@@ -92,6 +93,18 @@ pub enum Contents {
     Input { input: String },
 }
 
+/// The sizes of the smallest frame.
+struct OnePixel;
+
+impl Names for OnePixel {
+    type Component = f64;
+
+    fn get(&self, name: &str) -> Option<Value<f64>> {
+        let is_size = ["render", "render_size", "output", "output_size"].contains(&name);
+        is_size.then(|| vec![1.0; 2].into())
+    }
+}
+
 impl Shape {
     fn new(name: &Text, declared: DeclaredShape<'_>) -> Self {
         let default = match declared.dimension {
@@ -127,6 +140,15 @@ impl Shape {
             _ => return Err(format!("the size of `{name}` needs a width and a height")),
         };
         Ok(sides.map(P::clone))
+    }
+
+    /// The levels that it has even in a frame of one pixel, as far as its own expressions tell.
+    pub fn least_levels(&self) -> u32 {
+        let parts = |own: &Expression| own.eval(&OnePixel).map(|value| value.parts);
+        let longest =
+            parts(&self.extent).map_or(1.0, |sides| sides.into_iter().take(2).fold(1.0, f64::max));
+        let most = self.most_levels(|levels| parts(levels).map(|own| own[0]));
+        (most.unwrap_or(1.0) as u32).clamp(1, (longest as u32).ilog2() + 1)
     }
 
     /// The most levels that it has. A size that has room for fewer has all that fit.

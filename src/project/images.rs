@@ -2,35 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use shaderport_manifest::eval::{Names, Value};
 use shaderport_manifest::{Manifest, Pass};
-use shaderport_plan::Expression;
+use shaderport_plan::resources::{Resources, SideKind};
 use shaderport_translate::ResourceKind;
 
 use super::port::Translated;
 use crate::host::savings::is_shown;
 
-/// The sizes of a frame of one pixel.
-struct Smallest;
-
-impl Names for Smallest {
-    type Component = f64;
-
-    fn get(&self, name: &str) -> Option<Value<f64>> {
-        let is_size = ["render", "render_size", "output", "output_size"].contains(&name);
-        is_size.then(|| vec![1.0; 2].into())
-    }
-}
-
 /// The bindings of the pass that are wired to a mip chain, each with the levels that it has even in the smallest frame.
 pub(super) fn chain_levels(manifest: &Manifest, pass: &Pass) -> Vec<(String, u32)> {
+    let resources = Resources::new(manifest, SideKind::Port);
     let chains = pass.write.iter().filter_map(|(name, write)| {
-        let shape = manifest.textures.get(&write.resource)?.shape();
-        let levels: u32 = shape.levels?.parse().ok()?;
-        let sides = Expression::of(shape.size?).eval(&Smallest).ok()?.parts;
-        let longest = sides.into_iter().fold(1.0, f64::max) as u32;
-        let is_whole = write.level.is_none() && shape.count == 1;
-        is_whole.then(|| (name.to_string(), levels.min(longest.ilog2() + 1)))
+        let shape = &resources.named(&write.resource)?.shape;
+        let is_whole = write.level.is_none() && shape.count == 1 && shape.levels.is_some();
+        is_whole.then(|| (name.to_string(), shape.least_levels()))
     });
     chains.collect()
 }

@@ -120,13 +120,10 @@ impl Frame<'_> {
         let writers = Vec::from_iter(users.iter().filter(|own| own.2).map(|own| own.0));
         let (&first, is_kept) = (writers.first()?, self.planned(texture).is_kept);
         let is_read_early = readers.iter().any(|&pass| pass <= first);
-        // In a chain that is too short two elements are one level, and only copies bring both up to date.
-        let may_repeat_a_level = binding.images.iter().any(|own| own.part.element.is_some());
         if !levels.iter().all_unique()
             || !users.iter().map(|own| own.0).all_unique()
             || !users.iter().all(|own| self.runs_once(own.0))
             || (is_read_early && !is_kept)
-            || (may_repeat_a_level && (is_kept || users.len() > 1))
         {
             return None;
         }

@@ -32,10 +32,12 @@ impl Use<'_> {
 
 /// The level that an image or an attachment has, if that is the same in every frame.
 pub(super) fn fixed_level(texture: &Texture, part: &Part, is_sampled: bool) -> Option<u32> {
-    match texture.shape.levels {
-        None => Some(0),
-        Some(_) => part.select(1, is_sampled).1?.text.parse().ok(),
+    if texture.shape.levels.is_none() {
+        return Some(0);
     }
+    let level = part.select(1, is_sampled).1?.text.parse().ok()?;
+    // A level that the manifest gives must exist. An element past the end of its chain stands for the last level.
+    (part.level.is_some() || level < texture.shape.least_levels()).then_some(level)
 }
 
 impl<'a> Frame<'a> {

@@ -206,7 +206,9 @@ driver!(
 
 driver!(
     pushed,
-    |_host, _, frame| pushed::Inputs {},
+    |host, _, frame| pushed::Inputs {
+        scene: &host.texture(frame, "Scene")
+    },
     pushed::Frame {
         reset: frame.flag("reset")
     },

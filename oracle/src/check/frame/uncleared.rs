@@ -105,6 +105,9 @@ impl FrameChecks<'_> {
                     planes
                 }),
         );
+        if stale.iter().all(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
         let run = |value: f64| {
             let start =
                 cleared
