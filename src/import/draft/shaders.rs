@@ -319,8 +319,9 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
     options.allow = Loss::ALL.to_vec();
     let mut permissive = options.clone();
     permissive.features = Feature::ALL.to_vec();
-    // Lowering does without it, and keeps the port fit for a browser.
-    (permissive.features).retain(|feature| *feature != Feature::AdapterFormats);
+    // Lowering does without these, and keeps the port fit for any browser.
+    let spared = [Feature::AdapterFormats, Feature::Immediates];
+    (permissive.features).retain(|feature| !spared.contains(feature));
     let translation = shaderport_translate::translate(source, &options)
         .or_else(|_| shaderport_translate::translate(source, &permissive));
     Ok(translation?)
