@@ -47,10 +47,10 @@ pub fn counter(terms: &Terms, outcome: &Outcome, shader: &Shader) -> Option<Coun
         return None;
     };
     // A loop that waits reads the counter, or what is exchanged, anew in each turn.
-    let may_wait = outcome.loops.iter().any(|own| {
-        let is_in_turn = |&term: &Term| term > own.name && (term == count || is_exchanged(&term));
-        outcome.closure(terms, [own.repeats]).iter().any(is_in_turn)
-    });
+    let is_carried = |&term: &Term| terms.form(term) == Form::Carried;
+    let counts_in_a_loop = terms.args(atomic).iter().any(is_carried);
+    let mut conditions = (outcome.loops.iter()).map(|own| outcome.closure(terms, [own.repeats]));
+    let may_wait = counts_in_a_loop || conditions.any(|own| own.iter().any(is_exchanged));
     if may_wait || !all.iter().any(is_exchanged) {
         return None;
     }
@@ -104,6 +104,10 @@ mod tests {
             ("atomicAdd(&counts[w.x], 1u)", sum),
             ("atomicMax(&counts[0], w.x)", sum),
             (one, "out[0] = 1u;"),
+            (
+                "0",
+                "while atomicAdd(&counts[0], 1u) < n.x {} out[0] = atomicLoad(&sums[1]);",
+            ),
             (one, "while atomicLoad(&sums[0]) == 0 {} out[0] = 1u;"),
             (
                 one,
