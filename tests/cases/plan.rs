@@ -39,7 +39,7 @@ pub fn defaults_reach_the_runner() {
     for (name, shape) in [
         ("In", "size:render_size,levels:f64::INFINITY"),
         ("Other", "size:render_size,levels:f64::INFINITY"),
-        ("Plain", "size:render_size,..DEFAULT_SHAPE"),
+        ("Plain", "size:render_size,other_formats:"),
         ("Table", "size:[4.0,2.0]"),
     ] {
         let (_, made) = runner.split_once(&format!("(gpu,\"{name}\",")).unwrap();

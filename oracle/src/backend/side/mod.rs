@@ -93,6 +93,9 @@ pub(crate) fn wire_port(
         let wiring = Wiring::new(manifest, pass, &plan.resources, own.interface)?;
         wired.push((wiring, own.bindings, own.entries));
     }
+    if let Some(shipped) = &wgsl.plan {
+        plan.steps = shipped.steps.clone();
+    }
     Ok((plan, wired))
 }
 
@@ -175,7 +178,7 @@ impl<'a> Side<'a> {
             },
             wired,
         ) = wire_port(manifest, wgsl, upstream)?;
-        let steps = wgsl.plan.as_ref().map_or(steps, |own| own.steps.clone());
+
         let (mut passes, target) = (Vec::new(), manifest.capabilities()?);
         let refused = |pass: usize, cause| Stop::Refused {
             pass: manifest.passes[pass].name.to_string(),
