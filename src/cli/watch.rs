@@ -3,7 +3,7 @@
 //! An event only wakes the watch. What is affected follows from comparing each port's inputs with
 //! what they were, so it does not matter how an editor saves, or which files of its own it writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -31,6 +31,8 @@ pub fn run(
     let mut ports = project.ports(asked)?;
     let inputs_of = |port: &String| (port.clone(), Inputs::of(project, port, frames));
     let mut seen = BTreeMap::new();
+    // None is dropped, since a port that lacks its upstream folder for a moment cannot name it.
+    let mut paths = BTreeSet::from([project.path(PORTS)]);
     let mut affected = ports.clone();
     loop {
         if !affected.is_empty() {
@@ -40,9 +42,9 @@ pub fn run(
             work(&affected).unwrap_or_else(super::reported);
             output::report("watching for changes; Ctrl+C ends it");
         }
-        let paths = seen.values().flat_map(|inputs| inputs.paths.clone());
+        paths.extend(seen.values().flat_map(|inputs| inputs.paths.clone()));
         // Made anew each time, since a manifest may name other folders now, and a folder may have been replaced.
-        let watch = Watch::of(paths.chain([project.path(PORTS)]))?;
+        let watch = Watch::of(&paths)?;
         if asked.is_empty() {
             ports = project.all_ports().unwrap_or_default();
             seen.retain(|port, _| ports.contains(port));
@@ -63,7 +65,7 @@ struct Watch {
 }
 
 impl Watch {
-    fn of(paths: impl Iterator<Item = PathBuf>) -> Result<Self> {
+    fn of(paths: &BTreeSet<PathBuf>) -> Result<Self> {
         let (sender, events) = mpsc::channel();
         let wake = move |event: notify::Result<notify::Event>| {
             // An error may stand for events that were lost.
@@ -97,9 +99,9 @@ impl Watch {
 }
 
 /// Each of `paths` that is a folder, and the nearest folder above each, which sees it replaced or made.
-fn folders_to_watch(paths: impl Iterator<Item = PathBuf>) -> BTreeMap<PathBuf, RecursiveMode> {
+fn folders_to_watch(paths: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, RecursiveMode> {
     let mut folders = BTreeMap::new();
-    for path in paths.map(|path| Path::new(".").join(path)) {
+    for path in paths.iter().map(|path| Path::new(".").join(path)) {
         let mut above = path.ancestors().skip(1);
         if let Some(parent) = above.find_map(|folder| folder.canonicalize().ok()) {
             folders.entry(parent).or_insert(RecursiveMode::NonRecursive);

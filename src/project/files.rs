@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Each claim on a folder is an open file. A port has a folder for each variant, and a process may get only 256 files.
 const MAX_CLAIMS: usize = 64;
 /// Windows replaces no file that is open, and a virus scanner or an editor may hold one for a moment.
-const REPLACE_RETRIES: u32 = if cfg!(windows) { 40 } else { 0 };
+const REPLACE_TRIES: u32 = 40;
 const REPLACE_PAUSE: Duration = Duration::from_millis(50);
 
 /// A device or a pipe is refused, since a project may be anybody's and reading one may never end.
@@ -122,10 +122,10 @@ impl Changes {
 }
 
 fn replace(path: &Path, mut temporary: TempPath) -> io::Result<()> {
-    for _ in 0..REPLACE_RETRIES {
+    for _ in 1..REPLACE_TRIES {
         match temporary.persist(path) {
-            Ok(()) => return Ok(()),
-            Err(failure) => temporary = failure.path,
+            Err(failure) if cfg!(windows) => temporary = failure.path,
+            done => return Ok(done?),
         }
         std::thread::sleep(REPLACE_PAUSE);
     }

@@ -72,6 +72,18 @@ fn a_save_runs_only_the_port_that_reads_the_file() {
 }
 
 #[test]
+fn an_upstream_folder_that_goes_and_comes_back_is_seen() {
+    let sandbox = Sandbox::with_dim();
+    let mut watching = Watching::start(&sandbox, &[]);
+    watching.round();
+    let (here, away) = (sandbox.path("upstream/dim"), sandbox.path("../away"));
+    fs::rename(&here, &away).unwrap();
+    assert!(watching.round().contains("there is no folder"));
+    fs::rename(&away, &here).unwrap();
+    assert!(watching.round().contains("dim: up to date"));
+}
+
+#[test]
 fn a_broken_manifest_does_not_end_the_watch_and_regen_follows_the_mended_one() {
     let sandbox = Sandbox::with_dim();
     let mut watching = Watching::start(&sandbox, &["--regen"]);
