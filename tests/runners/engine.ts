@@ -4,7 +4,7 @@ import { DRAWN, Painter, viewOf } from "./pictures.ts";
 
 type Given = GPUTexture | Temporal.View;
 
-interface Runner extends Pick<Temporal.Runner, "setTimestamps" | "timedPasses" | "destroy" | "setRenderSize" | "freeOldSizes"> {
+interface Runner extends Pick<Temporal.Runner, "setTimestamps" | "timedPasses" | "destroy" | "resize" | "setRenderSize" | "freeOldSizes"> {
   encode(encoder: GPUCommandEncoder, inputs: object, frame: object, target?: Given): GPUTexture;
   seen: GPUTexture;
 }
@@ -260,6 +260,8 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
       before = size;
     }
     same(await refusal(() => runner.setRenderSize([9, 6])), "Error: a render size of 9x6 would exceed the largest, which is 8x6");
+    runner.resize([7, 6], [8, 6]);
+    same(await refusal(() => runner.setRenderSize([8, 6])), "Error: a render size of 8x6 would exceed the largest, which is 7x6");
   },
 
   async "a history that cannot be resampled is refused by name"(host) {

@@ -286,6 +286,7 @@ impl Generator<'_> {
         };
         let values = [
             ("prepare_target", self.prepare_target(language)),
+            ("and_is_largest", self.and_is_largest(language)),
             ("set_render_size", self.set_render_size_body(language)),
             ("attributes", ATTRIBUTES.into()),
             ("jitter", if self.has_jitter() { jitter } else { "" }.into()),

@@ -105,6 +105,15 @@ impl<'a> Generator<'a> {
         self.resources.fields.iter().any(|own| own.0 == field)
     }
 
+    /// One more condition for `resize` to change nothing, since it also sets the largest render size.
+    pub(super) fn and_is_largest(&self, language: Language) -> String {
+        let condition = language.either(
+            " && render_size == self.resources.max_render_size",
+            " && isKept(renderSize, old.maxRenderSize)",
+        );
+        String::from_iter(self.has_field(MAX_RENDER_SIZE).then_some(condition))
+    }
+
     /// The resource that a field of `Resources` is, or holds as a lowered image, if it is made anew.
     fn remade_resource(&self, field: &str) -> Option<&'a Resource> {
         let buffers = self.image_buffers.values().filter(|own| own.1 == field);

@@ -77,6 +77,9 @@ fn textures_of_the_largest_size_stay_as_they_are() {
         error,
         "a render size of 9x6 would exceed the largest, which is 8x6"
     );
+    runner.resize([7, 6], [8, 6]).unwrap();
+    let error = runner.set_render_size([8, 6]).unwrap_err().to_string();
+    assert!(error.ends_with("the largest, which is 7x6"), "{error}");
 }
 
 #[test]
