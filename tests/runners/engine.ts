@@ -127,6 +127,14 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
     await host.expect({ texture }, `vec4f(${RAMP}.r, p.x + 3 + 11 * (p.y + 2), 0, 1)`, HALF);
   },
 
+  async "a viewport of bytes stays exact, and the target has the result's range"(host) {
+    const [runner, texture] = [await host.start("engine-narrow"), host.blank("rgba16float", SIZE)];
+    for (const [format, value, red] of [["rgba8unorm", moved(RAMP), 0], ["rgba16float", "vec4f(0.5)", 1]] as const) {
+      same(host.submit(runner, [{ texture: host.painted(format, [11, 7], value), origin }], texture), "copy region, look");
+      await host.expect({ texture }, `vec4f(${red}, 1, 0, 1)`, HALF);
+    }
+  },
+
   async "what cannot stand for an input or the target is refused by name"(host) {
     const [runner, [color, depth, motion]] = [await host.start(), host.ramps()];
     const [unsigned, larger] = [host.blank("rgba8unorm", SIZE, GPUTextureUsage.TEXTURE_BINDING), host.blank("rg16float", [8, 8])];

@@ -55,7 +55,10 @@ impl Generator<'_> {
         };
         let own = resources().field(field).borrowed_mut();
         (self.checks).push(Do(call("take_input", [own.clone(), given]).tried()));
-        if self.staged_as(texture).is_some() {
+        if let Some(format) = self.staged_as(texture) {
+            if format != texture.format && self.can_draw_into(texture) {
+                (self.prologue).push(Do(call("pick_staging_format", [gpu(), own.clone()])));
+            }
             (self.prologue).push(Do(call("stage_input", [gpu(), encoder(), own])));
         }
         self.inputs.push(PublicField::texture(field, texture));

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use shaderport_plan::interface::Number;
 use shaderport_plan::wgsl::tokens::Tokens;
+use shaderport_webgpu::Scalar;
 
 use super::code::Statement::{Do, Verbatim};
 use super::code::{
@@ -41,7 +42,9 @@ impl Mirror {
 
 /// The edit that makes a plain function of the entry point, and adds one that returns its colour twice.
 /// `None` unless that colour is four floats and the only output.
-fn mirror_edit(wgsl: &str) -> Option<[String; 2]> {
+///
+/// The oracle saw only what a result of this `format` keeps of the colour, so the target must get no more.
+fn mirror_edit(wgsl: &str, format: Format) -> Option<[String; 2]> {
     let tokens = Tokens::new(wgsl);
     let declarations = tokens.declarations();
     let text = |range| &wgsl[tokens.bytes(&range)];
@@ -68,9 +71,16 @@ fn mirror_edit(wgsl: &str) -> Option<[String; 2]> {
         names.find(|name| !wgsl.contains(name))
     };
     let (both, inner, local) = (unused("Both")?, unused("shade")?, unused("color")?);
+    let kept = match (format.channels(), format.scalar()) {
+        (4, Scalar::Float) => local.clone(),
+        (4, Scalar::Unorm) if declarations.iter().all(|own| own.name != "clamp") => {
+            format!("clamp({local}, vec4f(0), vec4f(1))")
+        }
+        _ => return None,
+    };
     let (head, signature) = (text(open - 2..close + 2), text(open - 2..close + 3));
     let mirrored = format!(
-        "{head} {both} {{ let {local} = {inner}({arguments}).{color}; return {both}({local}, {local}); }}\n\
+        "{head} {both} {{ let {local} = {inner}({arguments}).{color}; return {both}({local}, {kept}); }}\n\
          struct {both} {{ @location(0) result: vec4f, @location(1) mirrored: vec4f }}\n\
          fn {inner}({plain}) -> {returned}"
     );
@@ -126,7 +136,8 @@ impl<'a> Generator<'a> {
             && pass.targets.iter().all(|own| own.blend.is_none())
             && self.is_first_drawn_into(&result.name)
             && !self.planned(&result.name).is_kept;
-        let edit = mirror_edit(&self.wgsl[&format!("{}.wgsl", pass.name)]);
+        let format = result.widened_from.unwrap_or(result.format);
+        let edit = mirror_edit(&self.wgsl[&format!("{}.wgsl", pass.name)], format);
         Some(Mirror {
             pass: index,
             field: String::new(),

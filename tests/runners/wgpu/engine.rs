@@ -7,7 +7,7 @@ use crate::engine_draw::{Frame, Inputs, Pipelines, Runner, View, Views};
 use crate::host::{Host, Made, objects_made_by};
 use crate::pictures::{DRAWN, plane};
 use crate::recording::gpu;
-use crate::{engine_compute, engine_kinds, temporal, two_forms};
+use crate::{engine_compute, engine_kinds, engine_narrow, temporal, two_forms};
 
 const SIZE: [u32; 2] = [6, 4];
 /// What each input holds.
@@ -149,6 +149,22 @@ fn viewports_of_depth_and_of_integers_keep_their_kind() {
     host.queue.submit([encoder.finish()]);
     let expected = format!("vec4f({RAMP}.r, p.x + 3 + 11 * (p.y + 2), 0, 1)");
     host.expect(&plane(runner.seen(), 0, 0), &expected, HALF);
+}
+
+#[test]
+fn a_viewport_of_bytes_stays_exact_and_the_target_has_the_results_range() {
+    use engine_narrow::{Frame, Runner, View, Views};
+    let (_gpu, host) = (gpu(), Host::new());
+    let mut runner = Runner::new(&host.device, &host.queue, SIZE, SIZE).unwrap();
+    let target = host.blank(Rgba16Float, [6, 4, 1, 1], DRAWN);
+    for (format, value, red) in [(Rgba8Unorm, MOVED_RAMP, 0), (Rgba16Float, "vec4f(0.5)", 1)] {
+        let (larger, mut encoder) = (host.painted(format, [11, 7], value), host.encoder());
+        let (color, given) = (View::from(&larger).origin(ORIGIN), Some((&target).into()));
+        (runner.encode_views(&mut encoder, &Views { color }, &Frame {}, given)).unwrap();
+        host.queue.submit([encoder.finish()]);
+        let expected = format!("vec4f({red}, 1, 0, 1)");
+        host.expect(&plane(&target, 0, 0), &expected, HALF);
+    }
 }
 
 #[test]

@@ -31,6 +31,7 @@ generated! {
     engine_draw "engine-draw/runner.rs";
     engine_kinds "engine-kinds/runner.rs";
     engine_largest "engine-largest/runner.rs";
+    engine_narrow "engine-narrow/runner.rs";
     frugal "frugal/runner.rs";
     glow "glow/runner.rs";
     hosted "hosted/runner.rs";

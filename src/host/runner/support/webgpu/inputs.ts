@@ -92,6 +92,16 @@ export function takeInput(input: Texture, view: GPUTexture | View | null | undef
   input.given = shape.takesViews ? given.region.part : null;
 }
 
+/** For an input of fewer than 16 bits. A half would round the values of its own format, which would round those of any other. */
+export function pickStagingFormat(gpu: Gpu, input: Texture): void {
+  const { own, pending, shape } = input;
+  if (!pending) return;
+  shape.stagedAs = pending.part.format === shape.format ? shape.format : "rgba16float";
+  if (!own || own.format === shape.stagedAs) return;
+  gpu.retire(own);
+  input.own = null;
+}
+
 /**
  * Draws an input that the passes cannot have as it is into a texture of the size that they expect.
  * A viewport needs that: a shader would find the larger texture's size, UVs and edges.

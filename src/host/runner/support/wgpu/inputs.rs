@@ -179,6 +179,17 @@ fn take_input(input: &mut Texture, given: Option<View<'_>>) -> Result<(), Error>
     Ok(())
 }
 
+/// For an input of fewer than 16 bits. A half would round the values of its own format, which would round those of any other.
+fn pick_staging_format(_: &Gpu, input: &mut Texture) {
+    let format = match &input.pending {
+        Some(from) if from.part.format == input.shape.format => input.shape.format,
+        Some(_) => wgpu::TextureFormat::Rgba16Float,
+        None => return,
+    };
+    input.shape.staged_as = Some(format);
+    input.own.take_if(|own| own.format() != format);
+}
+
 /// Draws an input that the passes cannot have as it is into a texture of the size that they expect.
 /// A viewport needs that: a shader would find the larger texture's size, UVs and edges.
 fn stage_input(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, input: &mut Texture) {
