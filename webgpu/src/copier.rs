@@ -308,7 +308,10 @@ fn packed(stored: Format) -> String {
     match (stored.scalar(), stored.bits()) {
         (_, 32) => return format!("$.{}", &"xyzw"[..stored.channels()]),
         (Scalar::Unorm, _) => "pack4x8unorm($)",
-        (Scalar::Snorm, _) => "pack4x8snorm($)",
+        // On Mesa, `pack4x8snorm` of a negative constant gives other bytes.
+        (Scalar::Snorm, _) => {
+            "dot(vec4u(vec4i(round($ * 127))) & vec4u(0xff), vec4u(1, 0x100, 0x10000, 0x1000000))"
+        }
         (Scalar::Float, _) => "vec2u(pack2x16float($.xy), pack2x16float($.zw))",
         (_, 8) => "dot(vec4u($) & vec4u(0xff), vec4u(1, 0x100, 0x10000, 0x1000000))",
         _ => "(vec2u($.xz) & vec2u(0xffff)) | (vec2u($.yw) << vec2u(16))",
