@@ -317,10 +317,15 @@ impl<'a> Generator<'a> {
                 0
             };
             let versions = &Vec::from_iter((0..=oldest).map(Version::of));
-            let value = self.clear_value(resource)?.filter(|own| !is_zero(own));
+            // A clear that depends on the sizes makes its views now, and not when the render size first changes.
+            let may_clear_later = steps.iter().any(|step| matches!(step, Step::Clear { resource: own, unless: Some(_), .. } if own == resource)
+ && !self.description.plan.is_done_by_fills(step));
+            let value = self
+                .clear_value(resource)?
+                .filter(|own| may_clear_later || !is_zero(own));
             // A level that no pass writes is never cleared again.
             let has_idle_level = texture.shape.levels.is_some() && !steps.clears(resource);
-            if value.is_some() && (is_swapped || is_kept || has_idle_level) {
+            if value.is_some() && (is_swapped || is_kept || has_idle_level || may_clear_later) {
                 let clear = |version: &Version| self.clear(resource, *version, value.clone());
                 contents.extend(versions.iter().flat_map(clear));
             }
