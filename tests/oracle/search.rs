@@ -96,7 +96,7 @@ fn a_branch_that_only_upstream_has_is_tried() {
 #[test]
 fn a_free_bound_or_index_is_never_compared_out_of_range() {
     let verdict = picture(
-        "uniforms = { taps = {}, stride = {}, weights = {} }",
+        "uniforms = { taps = {}, stride = {}, weights = {} }\nverify.min-coverage = 0",
         "uniform int taps, stride; uniform float weights[5];",
         "for (int i = 0; i < taps; i++) c *= weights[i];\nfor (int i = 0; i < 4; i += stride) c += 0.1;",
     )

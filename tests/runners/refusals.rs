@@ -19,18 +19,19 @@ fn a_copy_is_left_out_only_if_nothing_can_see_it() {
         };
         ["give_load", "give_store", "take_load", "take_store"].map(images)
     };
-    assert_eq!(copies(None), [3, 0, 0, 2]);
+    // Images that stay in their buffers are never loaded.
+    assert_eq!(copies(None), [0, 0, 0, 2]);
     let scratch = "texture.scratch = { ";
     let between = "name = \"look\"\nfragment = \"halve.frag\"\nread.Above = \"scratch\"\nwrite.Color = \"class\"\n\n[[pass]]\nname = \"take\"";
     for (old, new, expected) in [
         (
             "\"handed\", \"class",
             "\"handed\", \"scratch\", \"class",
-            [3, 0, 0, 3],
+            [0, 0, 0, 3],
         ),
-        (scratch, "texture.scratch = { keep = true, ", [3, 0, 0, 3]),
+        (scratch, "texture.scratch = { keep = true, ", [0, 0, 0, 2]),
         (scratch, "texture.scratch = { optional = true, ", [3; 4]),
-        ("name = \"take\"", between, [3, 1, 1, 2]),
+        ("name = \"take\"", between, [0, 1, 0, 2]),
     ] {
         assert_eq!(copies(Some((old, new))), expected, "{new}");
     }
