@@ -134,8 +134,13 @@ fn run(
         }
         Ok(())
     };
-    // A real GPU gets the port's own runs only once the comparison has tried its loops. Captured frames leave no memory for both.
-    if job.no_gpu || job.frames.is_some() || !is_adapter_software() {
+    // Only the comparison finds a loop that runs on at a few texels, and nothing could stop the port's own runs in it.
+    let has_open_loops = || {
+        let mut sides = devices.upstream.iter().chain([&port]);
+        sides.any(|side| side.guard.iter().any(|guard| !guard.is_sure(side)))
+    };
+    // A real GPU takes one thing at a time, and captured frames leave no memory for both.
+    if job.no_gpu || job.frames.is_some() || !is_adapter_software() || has_open_loops() {
         compare(verdict)?;
         return own_runs.judge(free_scenes, verdict);
     }
