@@ -13,6 +13,7 @@ mod references;
 mod resources;
 mod savings;
 mod search;
+mod short_run;
 mod sparing;
 mod temporal;
 mod traces;

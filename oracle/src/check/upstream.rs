@@ -103,6 +103,8 @@ pub(crate) struct LockStep<'a> {
     pub(super) episode: &'a Episode,
     targets: Vec<TargetCheck>,
     pub(super) frames: u32,
+    /// Whether the next frames are compared even for a target that has had its short run.
+    pub compares_all: bool,
     /// Factors on the jitter and motion that the port is given.
     pub distortion: Option<[DVec2; 2]>,
     pub observer: Option<Observer<'a>>,
@@ -136,6 +138,7 @@ impl<'a> LockStep<'a> {
             episode,
             targets: targets.collect(),
             frames: 0,
+            compares_all: false,
             distortion: None,
             observer: None,
             tracer,
@@ -191,6 +194,7 @@ impl<'a> LockStep<'a> {
     /// Whether a target has had its short run, and has shown no difference in it. Captured frames are all compared.
     pub(super) fn has_had_short_run(&self, target: &TargetCheck) -> bool {
         target.telling_frames >= SHORT_RUN_FRAMES
+            && !self.compares_all
             && self.episode.capture.is_none()
             && !target.tally.has_differed()
     }

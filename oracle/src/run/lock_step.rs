@@ -18,7 +18,7 @@ use crate::prove::{Pass, PassProof};
 use crate::scene::stimulus::episode::{Episode, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
-use crate::{Check, CheckKind, Error, Job, Line, Outcome, ProofLevel, Verdict};
+use crate::{Check, CheckKind, Error, Job, Line, Outcome, Proof, ProofLevel, Verdict};
 
 /// A larger port gets no coverage in a short run, since compiling it with marks takes longer than all the rest.
 const MAX_STATEMENTS_IN_SHORT_RUN: usize = 500;
@@ -46,14 +46,21 @@ pub(super) fn lock_step(
         let compared = (sides, generated.as_ref());
         compare(devices, compared, agenda, extent, &mut proofs, verdict)
     };
-    let is_exact = (verdict.proofs.iter()).all(|proof| proof.level == ProofLevel::Exact);
-    let mut short = None;
-    if is_exact && !job.no_gpu && job.frames.is_none() && !asks_for_coverage(job) {
-        compare(Extent::Short, short.insert(verdict.clone()))?;
-    }
-    match short.filter(|short| short.outcome() == Outcome::Passed) {
-        Some(short) => *verdict = short,
-        None => compare(Extent::Full, verdict)?,
+    match Extent::of(job, &verdict.proofs) {
+        Extent::Short => {
+            let mut short = verdict.clone();
+            compare(Extent::Short, &mut short)?;
+            if short.outcome() != Outcome::Passed {
+                compare(Extent::Full, verdict)?;
+            }
+            // A scene that is cut short has other frames, so its failure may not come again.
+            let is_missed =
+                short.outcome() == Outcome::Failed && verdict.outcome() != Outcome::Failed;
+            if short.outcome() == Outcome::Passed || is_missed {
+                *verdict = short;
+            }
+        }
+        extent => compare(extent, verdict)?,
     }
     for missed in verdict
         .coverage
@@ -72,17 +79,29 @@ pub(super) fn lock_step(
     Ok(())
 }
 
-fn asks_for_coverage(job: &Job) -> bool {
-    job.manifest.verify.min_coverage_percent().is_some()
-}
-
 /// How much the two sides run.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
     /// One scene, the start of the others, and trials only for code that has not run. A proof leaves no more to see
     /// than what naga, the driver and the host's layouts make of the port.
     Short,
+    /// Every scene and trial, in which an `exact` pass is compared only for its short run.
+    Usual,
+    /// Every pass is compared in every frame.
     Full,
+}
+
+impl Extent {
+    fn of(job: &Job, proofs: &[Proof]) -> Self {
+        let is_exact = proofs.iter().all(|proof| proof.level == ProofLevel::Exact);
+        if job.manifest.verify.min_coverage_percent().is_some() {
+            Self::Full
+        } else if is_exact && !job.no_gpu && job.frames.is_none() {
+            Self::Short
+        } else {
+            Self::Usual
+        }
+    }
 }
 
 fn compare(
@@ -119,7 +138,7 @@ fn compare(
         ),
         watch: Watch::new(devices, upstream),
         extent,
-        marks_every_frame: !is_proved || asks_for_coverage(job),
+        marks_every_frame: !is_proved || extent == Extent::Full,
         unproved: proofs.iter().map(PassProof::wants_search).collect(),
         examples: vec![None; proofs.len()],
     };
@@ -178,6 +197,7 @@ impl<'a> Comparison<'a, '_> {
         let [upstream, port] = self.sides;
         let tracer = Tracer::new(upstream, port, Texts::of(self.job), self.replays);
         let mut steps = LockStep::new(tracer.beside(self.generated), self.settings, episode);
+        steps.compares_all = self.extent == Extent::Full;
         // The machine that proved a pass would only say the same again.
         steps.keep_passes(|pass| {
             !(self.job.no_gpu && self.replays.level(pass) == ProofLevel::Exact)
@@ -268,6 +288,8 @@ impl<'a> Comparison<'a, '_> {
             && !(self.extent == Extent::Short && self.search.has_reached_all())
             && let Some(trial) = self.search.next_trial()?
         {
+            // Code that counts as covered must have been compared.
+            steps.compares_all = self.extent == Extent::Full || self.search.was_fruitful();
             in_trial(&self.search, self.sides, || {
                 let stimuli = trial.into_iter().map(Ok::<_, Stop>);
                 for frame in reference_frames(self.sides[0], stimuli, &self.settings.words) {

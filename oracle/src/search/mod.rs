@@ -195,6 +195,11 @@ impl<'a> Search<'a> {
         self.recorders.iter().all(Recorder::has_reached_all)
     }
 
+    /// Whether the last trial reached something new.
+    pub fn was_fruitful(&self) -> bool {
+        self.since_fruitful == 0
+    }
+
     /// Notes what a frame of a scene reaches, and gives whether a loop ran away in it.
     /// Once all is reached, frames run only if the caller `needs_answer`.
     pub fn observe(&mut self, stimulus: &Stimulus, needs_answer: bool) -> Result<bool, Stop> {
