@@ -176,7 +176,12 @@ fn long_flat_lists_are_no_chains() {
 
 #[test]
 fn else_if_chains() {
-    for branch in ["if (x > 0.0) y = x; else ", "if (x > 0.0) { y = x; } else "] {
+    for branch in [
+        "if (x > 0.0) y = x; else ",
+        "if (x > 0.0) { y = x; } else ",
+        "if (x > 0.0) do y += x; while (y < x); else ",
+        "if (x > 0.0) struct S { float a; } s; else ",
+    ] {
         bounded("`else if` chain", 100, 20_000, |length| {
             shader("", &format!("{}y = 0.0;", branch.repeat(length)))
         });

@@ -30,3 +30,12 @@ fn a_missing_semicolon_is_suggested_only_where_one_would_fit() {
         assert_eq!(error.contains("is a `;` missing"), fits, "{error}");
     }
 }
+
+#[test]
+fn a_precision_statement_is_a_whole_statement() {
+    let error = fragment(shader("a = -precision highp float; b;"), &options()).unwrap_err();
+    assert!(error.to_string().contains("unexpected `;`"), "{error}");
+    let body = "if (a > b) precision highp float; a++; else b++;";
+    let error = fragment(shader(body), &options()).unwrap_err();
+    assert!(error.to_string().contains("unexpected `else`"), "{error}");
+}

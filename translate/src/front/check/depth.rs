@@ -26,6 +26,10 @@ impl Depth {
 struct Level {
     /// Whether its commas separate a list, which is flat however long it is.
     is_list: bool,
+    /// Whether it holds the members of a struct or a block, whose statement goes on after it.
+    is_members: bool,
+    /// Each `do` that has yet to get its `while`.
+    open_loops: usize,
     /// The operators and controlling keywords of the statement or element being read.
     own: Depth,
     /// The deepest brackets in that statement or element.
@@ -50,6 +54,16 @@ impl Level {
     fn end_statement(&mut self) {
         self.end_expression();
         (self.own, self.inner) = Default::default();
+    }
+
+    /// At a `;` or a `}`. The statements around it go on if `next` belongs to one of them.
+    fn end_before(&mut self, next: &str) {
+        let ends_loop = next == "while" && self.open_loops > 0;
+        self.open_loops -= usize::from(ends_loop);
+        match ends_loop || next == "else" {
+            true => self.end_expression(),
+            false => self.end_statement(),
+        }
     }
 }
 
@@ -78,33 +92,28 @@ pub fn check(tokens: &[Token]) -> Result<(), Problem> {
                     _ => false,
                 };
                 declares &= bracket != "{" || is_list;
+                let after_struct = (at.saturating_sub(2)..at).any(|at| text(at) == "struct");
+                let is_members = after_struct || (after_name && !outer.is_empty());
                 outer.push((take(&mut level), take(&mut declares)));
-                level.is_list = is_list;
+                (level.is_list, level.is_members) = (is_list, is_members);
             }
             bracket @ (")" | "]" | "}") => {
                 level.end_statement();
-                let (inner, was_list) = (level.deepest, level.is_list);
+                let (inner, goes_on) = (level.deepest, level.is_list || level.is_members);
                 (level, declares) = outer.pop().unwrap_or_default();
                 level.inner = level.inner.max(inner);
-                if bracket == "}" && !was_list {
+                if bracket == "}" && !goes_on {
                     check_level(&level, token)?;
-                    if matches!(text(at + 1), "else" | "while") {
-                        level.end_expression()
-                    } else {
-                        level.end_statement()
-                    }
+                    level.end_before(text(at + 1));
                 }
             }
             ";" => {
                 declares = false;
-                if text(at + 1) == "else" {
-                    level.end_expression()
-                } else {
-                    level.end_statement()
-                }
+                level.end_before(text(at + 1));
             }
             "," if level.is_list || declares => level.end_expression(),
-            "if" | "for" | "while" | "do" | "switch" => {
+            keyword @ ("if" | "for" | "while" | "do" | "switch") => {
+                level.open_loops += usize::from(keyword == "do");
                 level.end_expression();
                 level.own.statements += 1;
             }

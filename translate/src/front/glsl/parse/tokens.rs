@@ -105,11 +105,8 @@ impl<'a> Classifier<'a> {
 
     /// The index after a construct that the grammar need not see.
     fn skipped(&self, at: usize) -> Option<usize> {
-        let statement_end = || {
-            (at..self.tokens.len())
-                .find(|&end| self.text(end) == ";")
-                .map(|end| end + 1)
-        };
+        // The `;` stays, or the next statement would take this one's place under an `if`.
+        let statement_end = || (at..self.tokens.len()).find(|&end| self.text(end) == ";");
         match self.text(at) {
             "precision" if is_ignored_qualifier(self.text(at + 1)) => statement_end(),
             "invariant"
