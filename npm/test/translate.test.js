@@ -104,7 +104,8 @@ test("deep input translates, or gets a limit's message", async () => {
 
 test("the package is at most 1.1 MB gzipped", () => {
   const dist = join(repository, "npm/dist");
-  const bytes = Buffer.concat(readdirSync(dist).map((name) => readFileSync(join(dist, name))));
+  const files = readdirSync(dist, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const bytes = Buffer.concat(files.map((file) => readFileSync(join(file.parentPath, file.name))));
   assert.ok(gzipSync(bytes).length <= 1_100_000, `${gzipSync(bytes).length} bytes`);
 });
 
