@@ -123,6 +123,14 @@ impl Manifest {
         Vec::from_iter(tables.filter(|own| own.1.part_of.as_ref() == Some(&pass.name)))
     }
 
+    /// The channels that hold `texture`, if a pass of the hand-written port packs it with others.
+    pub fn packing_of(&self, texture: &Text) -> Option<&Text> {
+        self.passes.iter().find_map(|pass| {
+            let (key, _) = pass.write.iter().find(|own| own.1.resource == *texture)?;
+            self.hand_written.passes.get(&pass.name)?.channels.get(key)
+        })
+    }
+
     /// Whether the hand-written port has one buffer in `pass` where upstream reads one and writes another.
     pub fn updates_in_place(&self, pass: &Pass) -> bool {
         let table = self.hand_written.passes.get(&pass.name);

@@ -128,6 +128,7 @@ impl<'a> Reshaped<'a> {
                 _ => own.dispatch_in_place_of(&entry, vertex)?,
             }
         }
+        own.inherit_channels(&parsed.module)?;
         let packs = |key: &Text| pass.write.contains_key(key);
         if own.table.channels.keys().any(packs) && stage == ShaderStage::Fragment {
             own.unpack_outputs(&own.entry(stage)?)?;

@@ -21,13 +21,47 @@ const READS: [&str; 6] = [
 ];
 
 impl Reshaped<'_> {
+    /// Each pass is compared alone, so only this holds all passes to the layout that the first gives a packed texture.
+    pub(super) fn inherit_channels(&mut self, module: &naga::Module) -> Result<(), Error> {
+        let (manifest, pass) = (self.manifest, self.pass);
+        let mut reads = Vec::from_iter(pass.read.iter().map(|(key, read)| (key.clone(), read)));
+        for merged in manifest.merged_into(pass) {
+            let key = |key| Text::from(format!("{}.{key}", merged.name).as_str());
+            reads.extend(merged.read.iter().map(|(own, read)| (key(own), read)));
+        }
+        for (key, read) in &reads {
+            let (name, mut globals) = (self.own_name(key), module.global_variables.iter());
+            if let Some(letters) = manifest.packing_of(&read.resource)
+                && globals.any(|(_, own)| own.name.as_ref() == Some(&name))
+            {
+                let channels = self.table.channels.entry(key.clone());
+                channels.or_insert_with(|| letters.clone());
+            }
+        }
+        let reads = reads.iter().map(|(key, read)| (key, &read.resource));
+        let reads = reads.filter(|(key, _)| self.table.channels.contains_key(*key));
+        let writes = pass.write.iter().map(|(key, write)| (key, &write.resource));
+        for (key, texture) in reads.chain(writes) {
+            if let Some(letters) = manifest.packing_of(texture)
+                && self.table.channels.get(key) != Some(letters)
+            {
+                let cause = format!(
+                    "another pass packs `{texture}` in `{letters}`, so `channels.{key}` of the pass `{}` must be that too",
+                    pass.name
+                );
+                return Err(Error::in_file(&self.linked.file, cause));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn pack_reads(&mut self, entry: &Entry) -> Result<(), Error> {
         let tokens = Tokens::new(&entry.text);
         let (mut edits, mut more, mut binding) = (Vec::new(), String::new(), free_binding(entry));
         let channels = self.table.channels.clone();
         let packed = channels
             .iter()
-            .filter(|own| self.pass.read.contains_key(own.0));
+            .filter(|own| !self.pass.write.contains_key(own.0));
         let packed = packed.into_group_map_by(|own| self.own_name(own.0));
         for (name, parts) in packed.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
             let mut declarations = tokens.declarations().into_iter();

@@ -158,7 +158,7 @@ fn write_passes(
         let probes = theirs.zip(Probe::of(&entry.module)).map(<[_; 2]>::from);
         probes.iter().for_each(|own| pairing.adopt_by_channels(own));
         shape::write_in_place(table, pass, &mut pairing);
-        shape::write_packed_reads(table, pass, &packed, &mut pairing);
+        shape::pair_packed_reads(pass, &packed, &mut pairing);
         packed.extend(shape::write_channels(
             table,
             pass,

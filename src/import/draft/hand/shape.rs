@@ -168,14 +168,14 @@ pub fn write_in_place(table: &mut Table, pass: &Pass, pairing: &mut ItemPairing)
     }
 }
 
-/// Where the port has one output, which is as wide as all of upstream's together. Gives each texture with its channels.
+/// Where the port has one output, which is as wide as all of upstream's together. Gives the textures that it packs.
 pub fn write_channels<'a>(
     table: &mut Table,
     pass: &'a Pass,
     upstream: &Translated,
     entry: &EntryPoint,
     pairing: &mut ItemPairing,
-) -> Vec<(&'a Text, String)> {
+) -> Vec<&'a Text> {
     let outputs = &upstream.shader.reflection.outputs;
     let (types, result) = (
         &entry.module.types,
@@ -204,23 +204,18 @@ pub fn write_channels<'a>(
             "the port has one target, taken to be in upstream's order",
         );
         let write = pass.write.get(output.glsl_name.as_str());
-        packed.extend(write.map(|own| (&own.resource, channels)));
+        packed.extend(write.map(|own| &own.resource));
     }
     packed
 }
 
 /// Where a pass reads textures that are `packed`, and the port has one for them.
-pub fn write_packed_reads(
-    table: &mut Table,
-    pass: &Pass,
-    packed: &[(&Text, String)],
-    pairing: &mut ItemPairing,
-) {
-    let parts = Vec::from_iter(pairing.upstream.items.iter().filter_map(|item| {
-        let read = pass.read.get(item.name.as_str())?;
-        Some((item, &packed.iter().find(|own| *own.0 == read.resource)?.1))
+pub fn pair_packed_reads(pass: &Pass, packed: &[&Text], pairing: &mut ItemPairing) {
+    let parts = Vec::from_iter(pairing.upstream.items.iter().filter(|item| {
+        let read = pass.read.get(item.name.as_str());
+        read.is_some_and(|read| packed.contains(&&read.resource))
     }));
-    let is_part = |pair: &ItemPair| parts.iter().any(|own| std::ptr::eq(own.0, pair.upstream));
+    let is_part = |pair: &ItemPair| parts.iter().any(|own| std::ptr::eq(*own, pair.upstream));
     let paired = pairing
         .pairs
         .iter()
@@ -232,17 +227,11 @@ pub fn write_packed_reads(
         return;
     };
     pairing.pairs.retain(|pair| !is_part(pair));
-    for (upstream, channels) in parts {
-        let evidence = "an earlier pass has packed it";
-        table
-            .dotted("channels")
-            .guess(&upstream.name, channels, evidence);
-        pairing.pairs.push(ItemPair {
-            upstream,
-            hand,
-            evidence,
-        });
-    }
+    pairing.pairs.extend(parts.iter().map(|upstream| ItemPair {
+        upstream,
+        hand,
+        evidence: "an earlier pass has packed it",
+    }));
 }
 
 /// Whether a vertex shader ends by negating y, and whether it mixes w into z as a move of depth from OpenGL's range does.
