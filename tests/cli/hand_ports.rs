@@ -213,6 +213,36 @@ fn a_usual_tone_curve_is_drafted_for_the_input_and_the_result() {
 }
 
 #[test]
+fn no_tone_curve_is_drafted_where_no_result_would_undo_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "../source/a.comp",
+        "#version 450\nlayout(local_size_x = 8, local_size_y = 8) in;
+        layout(binding = 0) uniform sampler2D picture; layout(binding = 1, std430) buffer Out { vec4 texels[]; };
+        void main() {
+            ivec2 at = ivec2(gl_GlobalInvocationID.xy), size = textureSize(picture, 0);
+            if (any(greaterThanEqual(at, size))) return;
+            texels[at.y * size.x + at.x] = vec4(texelFetch(picture, at, 0).rgb, 1);
+        }",
+    );
+    sandbox.write(
+        "mine/a.wgsl",
+        "@group(0) @binding(0) var picture: texture_2d<f32>;
+        @group(0) @binding(1) var<storage, read_write> texels: array<vec4f>;
+        @compute @workgroup_size(8, 8) fn main(@builtin(global_invocation_id) id: vec3u) {
+            let at = vec2i(id.xy); let size = vec2i(textureDimensions(picture));
+            if any(at >= size) { return; }
+            let c = textureLoad(picture, at, 0).rgb;
+            texels[at.y * size.x + at.x] = vec4f(c / (1.0 + c), 1);
+        }",
+    );
+    sandbox
+        .run("add ../source --name port --wgsl mine")
+        .exits(0);
+    assert!(!sandbox.read(MANIFEST).contains("compressed"));
+}
+
+#[test]
 fn upstream_s_own_curve_can_be_replaced_for_a_hand_port_alone() {
     let sandbox = with_hand_port(
         &loading("color = c / (1.0 +\n c);"),
@@ -260,15 +290,53 @@ fn motion_that_the_port_dilates_is_dilated_for_upstream() {
 }
 
 #[test]
-fn depth_is_drafted_as_reversed_only_where_the_port_takes_it_from_one() {
-    let glsl = "#version 450\nuniform sampler2D depth; out vec4 color;
-        void main() { color = vec4(0.5 * texelFetch(depth, ivec2(gl_FragCoord.xy), 0).r); }";
-    let drafted = |depth: &str| {
-        let result = format!("return vec4f(0.5 * ({depth}textureLoad(depth, at, 0).r));");
-        with_hand_port(glsl, &["depth"], &result).read(MANIFEST)
+fn depth_is_drafted_as_reversed_only_where_a_search_takes_it_from_one() {
+    let is_reversed = |from: &str, value: &str| {
+        let glsl = format!(
+            "#version 450\nuniform sampler2D depth; out vec4 color;
+            float tap(int x) {{ return texelFetch(depth, ivec2(gl_FragCoord.xy) / x, 0).r; }}
+            void main() {{ float a = tap(1), b = tap(2); color = vec4({value}); }}"
+        );
+        let result = format!(
+            "let a = {from} - textureLoad(depth, at, 0).r; let b = {from} - textureLoad(depth, at / 2, 0).r;
+            return vec4f({value});"
+        );
+        let manifest = with_hand_port(&glsl, &["depth"], &result).read(MANIFEST);
+        manifest.contains("depth = { host = { depth = \"reversed\" } }")
     };
-    assert!(drafted("1.0 - ").contains("depth = { host = { depth = \"reversed\" } }"));
-    assert!(!drafted("2.0 - ").contains("reversed"));
+    assert!(is_reversed("1.0", "min(a, b)"));
+    assert!(!is_reversed("2.0", "min(a, b)"));
+    assert!(!is_reversed("1.0", "0.5 * a"));
+}
+
+#[test]
+fn a_packed_target_is_read_from_the_channels_that_it_was_written_to() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_in("tests/cases/hand/packed-target-read/src", "../source");
+    sandbox.copy_in("tests/cases/hand/packed-target-read/hand", "mine");
+    sandbox.edit("../source/b.frag", ".xy + ", ".xy - ");
+    sandbox.edit("mine/b.wgsl", ".xy + ", ".xy - ");
+    sandbox.edit("mine/a.wgsl", "c.xy, 0.5 * c.zx", "0.5 * c.zx, c.xy");
+    sandbox
+        .run("add ../source --name port --wgsl mine")
+        .exits(0);
+    sandbox.edit(MANIFEST, "slope = \"xy\"", "slope = \"zw\"");
+    sandbox.edit(MANIFEST, "gloss = \"zw\"", "gloss = \"xy\"");
+    sandbox
+        .run("verify --wgsl mine --no-gpu")
+        .exits(1)
+        .says("b.wgsl:4");
+    sandbox.edit("mine/b.wgsl", "both.xy - both.zw", "both.zw - both.xy");
+    sandbox.run("verify --wgsl mine --no-gpu").exits(0);
+    sandbox.edit(
+        MANIFEST,
+        "names.slope",
+        "channels.slope = 'xy'\nnames.slope",
+    );
+    sandbox
+        .run("verify --wgsl mine --no-gpu")
+        .exits(2)
+        .says("packs `slope` in `zw`");
 }
 
 #[test]

@@ -136,11 +136,15 @@ impl<'a> PairedPass<'a> {
         (self.probes.as_ref()).is_some_and(|[theirs, ours]| test(ours, 1) && !test(theirs, 0))
     }
 
-    /// The port takes each texel from 1, and its search for the nearest goes the other way.
+    /// The port takes each texel from 1, and has no search for the nearest that goes upstream's way.
+    /// One side must search, since a lone `1 - depth` is as likely a slip.
     fn reverses_depth(&self, keys: [&str; 2], is_reversed_upstream: bool) -> bool {
-        let usage = self.pairing.hand.flow.textures.get(keys[1]);
-        let picks = usage.map_or([0; 2], |own| [own.smaller_picks, own.larger_picks]);
-        picks[usize::from(is_reversed_upstream)] == 0
+        let picks = [0, 1].map(|side| {
+            let usage = self.sides()[side].flow.textures.get(keys[side]);
+            usage.map_or([0; 2], |own| [own.smaller_picks, own.larger_picks])
+        });
+        picks != [[0; 2]; 2]
+            && picks[1][usize::from(is_reversed_upstream)] == 0
             && self.only_the_port(|probe, side| {
                 probe
                     .made_of(keys[side], TEXEL)
@@ -196,7 +200,7 @@ fn channels_used(
     let is_reader = |pass: &&Pass| pass.read.values().any(|read| read.resource == *name);
     for pass in manifest.passes.iter().filter(is_reader) {
         let paired = all.iter().find(|own| own.pass.name == pass.name)?;
-        let hand = paired.pairing.hand;
+        let (hand, probes) = (paired.pairing.hand, paired.probes.as_ref()?);
         if pass.vertex.is_some()
             || paired
                 .pairing
@@ -206,7 +210,7 @@ fn channels_used(
             return None;
         }
         for (_, keys) in paired.reads().filter(|own| own.0 == name.as_str()) {
-            let probes = paired.probes.as_ref()?.iter().zip(keys);
+            let probes = probes.iter().zip(keys);
             used.extend(probes.flat_map(|(probe, key)| probe.channels_used(key)));
         }
     }
@@ -296,9 +300,14 @@ impl Conventions {
         }
     }
 
-    /// What compresses its input is taken to expand its result.
+    /// What compresses its input is taken to expand its result. With no result to check that on, a stray tone curve would pass.
     fn find_tone(&mut self, manifest: &Manifest, own: &PairedPass<'_>) {
         let is_plain = |upstream: &Convention| *upstream == Convention::default();
+        let results = (manifest.textures.iter()).filter(|(_, own)| own.role.is_some());
+        if results.clone().next().is_none() || !results.clone().all(|own| is_plain(&own.1.upstream))
+        {
+            return;
+        }
         for (name, keys) in own.reads() {
             let input = manifest
                 .inputs
@@ -307,10 +316,8 @@ impl Conventions {
             let Some(tone) = input.and_then(|_| own.tone(keys)) else {
                 continue;
             };
-            let results = (manifest.textures.iter())
-                .filter(|(_, own)| own.role.is_some() && is_plain(&own.upstream));
             let evidence = format!("the port compresses `{name}`, and upstream does not");
-            for name in results.map(|(name, _)| name.as_str()).chain([name]) {
+            for name in results.clone().map(|(name, _)| name.as_str()).chain([name]) {
                 self.guess(name, "host", [("tone", "linear")], &evidence);
                 self.guess(name, "upstream", tone.clone(), &evidence);
             }

@@ -181,10 +181,12 @@ fn write_passes(
             &mut upside_down,
         );
         write_uniforms(wgsl, &pairing);
+        let is_split = split.as_ref().is_some_and(|own| own.pass == index);
         paired.push(PairedPass {
             pass,
             pairing,
-            probes,
+            // The last part does not show what the first does with a texture.
+            probes: probes.filter(|_| !is_split),
         });
     }
     if let Some(split) = &split {
