@@ -241,7 +241,7 @@ impl<'a> Tracer<'a> {
     /// Whether the budget allows an [`Self::audit`] of this frame of a target.
     pub fn is_audit_due(&self, pass: usize, resource: usize) -> bool {
         let manifest = self.port.manifest;
-        // A port rounds what it hands from one part of a pass to the next, and no replay undoes that.
+        // A replay starts from what the GPU made of the earlier parts of a pass, and would take their rounding for a fault.
         let is_split =
             self.port.is_hand_written() && !manifest.parts_of(&manifest.passes[pass]).is_empty();
         !is_split && self.replays.allows_audit([pass, resource]) && self.sides(pass).is_ok()
