@@ -552,6 +552,17 @@ void main() {
 }
 //> has: if !workgroup_uniform_any(!returned) {\n        return;\n    }\n    for
 
+//== return-that-guards-the-stride-of-a-loop-of-barriers.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { float data[]; };
+layout(binding = 1) uniform Size { uint stride; };
+void main() {
+    if (gl_LocalInvocationID.x >= stride) return;
+    for (uint i = 0u; i < 64u;) { data[i + gl_LocalInvocationID.x] += 1.0; barrier(); i += stride; }
+}
+//> has: if !workgroup_uniform_any(!returned) {
+
 //== fence-in-a-spin-lock.comp
 #version 450
 layout(local_size_x = 8) in;

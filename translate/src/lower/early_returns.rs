@@ -168,7 +168,7 @@ impl Deferral<'_> {
         polls
     }
 
-    /// Whether its header names nothing but constants and the variables that it declares.
+    /// Whether its header names nothing but constants and the variables that it declares, and its body leaves those alone.
     fn is_counted(&self, repeat: &Loop) -> bool {
         let own = locals_of(&repeat.init);
         let is_open = |expr: &Expr| match expr.op {
@@ -177,10 +177,12 @@ impl Deferral<'_> {
         };
         let is_bounded =
             (repeat.condition.as_ref()).is_some_and(|condition| !condition.any(&is_open));
+        let moves_own = |expr: &Expr| expr.stored_to().is_some_and(|id| own.contains(&id));
         !own.is_empty()
             && is_bounded
             && !any_expr(&repeat.init, is_open)
             && !any_expr(&repeat.step, is_open)
+            && !any_expr(&repeat.body, moves_own)
     }
 
     /// Turns into the flag each `return` that ends its branch.
