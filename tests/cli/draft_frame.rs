@@ -243,6 +243,27 @@ fn a_sum_in_two_levels_needs_as_many_lanes_as_subgroups() {
 }
 
 #[test]
+fn a_size_may_be_that_of_a_fragment_pass_s_target_or_of_a_small_input() {
+    let head = "#version 450\nout vec4 color;\n";
+    let bright = format!(
+        "{head}uniform sampler2D picture;
+        void main() {{ color = texelFetch(picture, 2 * ivec2(gl_FragCoord.xy), 0); }}"
+    );
+    let blur = format!(
+        "{head}uniform sampler2D bright, guide; uniform vec2 brightTexelSize, guideSize;
+        void main() {{
+            color = texture(bright, gl_FragCoord.xy * brightTexelSize) + guideSize.x * texelFetch(guide, ivec2(gl_FragCoord.xy) / 2, 0);
+        }}"
+    );
+    let (_, manifest) = drafted_from(&[("a-bright.frag", &bright), ("b-blur.frag", &blur)]);
+    assert_eq!(
+        uniform(&manifest, "brightTexelSize"),
+        "1.0 / size(a-bright)"
+    );
+    assert_eq!(uniform(&manifest, "guideSize"), "size(guide)");
+}
+
+#[test]
 fn a_size_that_is_named_after_a_texture_is_that_textures() {
     let constants = "struct C { vec2 depthInverseSize, occlusionInverseSize, outputSize; float radiusNearFadeLimit; vec4 taps[2][2]; }; uniform B { C c; };";
     let pass = |read: &str, write: &str, place: &str| {

@@ -156,19 +156,28 @@ pub fn by_name(sizes: &Sizes, flow: &Flow, field: &UniformField) -> Option<Noted
 }
 
 fn size_in(frame: &FrameDraft, field: &UniformField) -> Option<Noted> {
-    let texture = |read| {
-        frame
-            .textures
-            .get(&frame.graph.links.get(&read)?.from)
-            .cloned()
+    let texture = |read| match frame.graph.links.get(&read) {
+        Some(link) => frame.textures.get(&link.from).cloned(),
+        None => {
+            let (name, _) = (frame.inputs.iter()).find(|(_, reads)| reads.contains(&read))?;
+            frame.scales.of_input(read).map(|_| name.clone())
+        }
     };
-    // An expression names a texture only by an identifier.
-    size(frame.sizes, field, |read| {
-        texture(read).filter(|name| !name.contains('-'))
-    })
+    // An expression would take the start of `01-blur` for a number.
+    let is_spelt = |name: &String| {
+        let is_number = |part: &str| part.parse::<u32>().is_ok_and(|own| own.to_string() == part);
+        (name.split('-')).all(|part| is_number(part) || !part.starts_with(char::is_numeric))
+    };
+    let spelt = size(frame.sizes, field, |read| texture(read).filter(is_spelt))?;
+    Some(
+        match size(frame.sizes, field, texture)?.value == spelt.value {
+            true => spelt,
+            false => guessed(spelt.value, "its texture has the frame's size"),
+        },
+    )
 }
 
-/// `texture` names the texture behind a sampler, if a pass writes it.
+/// `texture` names the texture behind a sampler, if that may have another size than the frame.
 fn size(
     sizes: &Sizes,
     field: &UniformField,
