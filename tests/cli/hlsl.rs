@@ -209,6 +209,7 @@ fn an_effect_in_place_with_offsets_in_a_loop_passes_without_its_debug_view() {
         manifest.contains("onto = \"inoutColorReadonly\"") && !manifest.contains("ShowDebug"),
         "{manifest}"
     );
+    assert!(manifest.contains("not confirmed: its name says that it is changed in place"));
     assert_eq!(manifest.matches("rgba32float").count(), 2, "{manifest}");
     sandbox.run("check --no-gpu").exits(0);
 }

@@ -6,6 +6,7 @@ use naga::ScalarKind;
 
 use super::bindings::{BindingKind, BindingShape, TextureBinding};
 use super::shaders::UpstreamPass;
+use super::vocabulary::WORDS;
 
 /// The index of a pass, and an index into its reads or its writes.
 pub type BindingId = (usize, usize);
@@ -130,6 +131,12 @@ impl PassGraph {
         let pictures = self.writes().filter(is_picture);
         let is_narrow = |write| self.write(write).channels < 3;
         pictures.min_by_key(|write| (is_narrow(*write), self.readers(*write).count()))
+    }
+
+    /// Whether the names say that the two are views of one picture, which the host gives and gets back.
+    pub fn is_named_in_place(&self, read: BindingId, write: BindingId) -> bool {
+        let words = self.write(write).words.without_access();
+        words.has(&WORDS.texture.in_place) && self.read(read).words.without_access() == words
     }
 
     pub fn fits(&self, read: BindingId, owner: BindingId) -> bool {

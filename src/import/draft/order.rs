@@ -64,12 +64,11 @@ fn linked(passes: Vec<UpstreamPass>) -> PassGraph {
 
 /// A picture that is changed in place is the host's for each pass that `is_before` its writer.
 fn unlink_in_place(graph: &mut PassGraph, is_before: impl Fn(usize, usize) -> bool) {
-    let is_in_place = |(pass, read): BindingId| {
-        graph.passes[pass].reads[read]
-            .words
-            .has(&WORDS.texture.in_place)
-    };
-    (graph.links).retain(|read, link| !(is_in_place(*read) && is_before(read.0, link.from.0)));
+    let mut links = std::mem::take(&mut graph.links);
+    links.retain(|read, link| {
+        !(graph.is_named_in_place(*read, link.from) && is_before(read.0, link.from.0))
+    });
+    graph.links = links;
 }
 
 /// Writers go before their readers, and names decide the rest. A cycle closes through history.

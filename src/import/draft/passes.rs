@@ -87,7 +87,10 @@ impl FrameDraft<'_> {
         let mut wire = Wire::to(&self.textures[&self.graph.owner(at)]);
         if let Some(input) = self.in_place.get(&at) {
             wire.onto = Some(input.clone());
-            derived(wire, "it is changed in place")
+            match self.inputs.contains_key(input) {
+                true => guessed(wire, "its name says that it is changed in place"),
+                false => derived(wire, "it is changed in place"),
+            }
         } else if let Some(level) = self.graph.parts.get(&at).and_then(|part| part.level) {
             wire.level = Some(level);
             match self.graph.write(at).words.first_number() {

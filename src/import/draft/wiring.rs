@@ -161,12 +161,9 @@ fn input_named_in_place(
     inputs: &IndexMap<String, Vec<BindingId>>,
     write: BindingId,
 ) -> Option<String> {
-    let words = graph.write(write).words.without_access();
-    let is_alike = |read: BindingId| {
-        graph.read(read).words.without_access() == words && graph.fits(read, write)
-    };
+    let is_alike = |read| graph.is_named_in_place(read, write) && graph.fits(read, write);
     let (name, _) = inputs.iter().find(|(_, reads)| is_alike(reads[0]))?;
-    words.has(&WORDS.texture.in_place).then(|| name.clone())
+    Some(name.clone())
 }
 
 /// Whether an image's new texels depend on its old ones alone. It must then start as an input: cleared, it would hold one value all over.
