@@ -12,7 +12,6 @@ use shaderport_translate::{
 use super::DraftRequest;
 use super::bindings::{self, TextureBinding};
 use super::main_files::{self, MainFile, identifiers, stem};
-use super::vocabulary::WORDS;
 use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
 use crate::import::flow::{DEPTH, Flow};
@@ -112,7 +111,7 @@ pub fn find_passes(
 ));
     }
     let mains = match picked {
-        [] => without_debug_views(&all, warnings),
+        [] => all.clone(),
         _ => {
             let files = all.iter().map(|main| main.title()).collect_vec();
             picked
@@ -216,24 +215,6 @@ pub fn find_passes(
         );
     }
     Ok(passes)
-}
-
-/// A debug view is no part of the effect, and as the last pass it would make the result.
-fn without_debug_views<'a>(all: &[&'a MainFile], warnings: &mut Vec<Warning>) -> Vec<&'a MainFile> {
-    let (views, others): (Vec<&MainFile>, Vec<_>) = all
-        .iter()
-        .partition(|main| Words::of(&main.name).has(&WORDS.pass.debug));
-    if others.is_empty() {
-        return views;
-    }
-    for view in views {
-        let warning = Warning::new(format_args!(
-            "{} is taken for a debug view, and left out",
-            view.title()
-        ));
-        warnings.push(warning.help("to have it, name all the passes with --pass"));
-    }
-    others
 }
 
 /// Fails as generating the port would, on stages that do not match or on a loss that the user has not accepted.

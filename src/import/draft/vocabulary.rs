@@ -31,7 +31,7 @@ tables! {
     }
     AnyWords { access, noise, vague, earlier, current, entry }
     StageWords { vertex, fragment }
-    PassWords { early, late, debug; steps: Vec<List> }
+    PassWords { early, late; steps: Vec<List> }
     BufferWords { source, destination }
     TextureWords { mip, history, step, table, from_host, in_place, original, exposure }
     RoleWords { suffix, weak; names: IndexMap<Role, List> }
