@@ -75,6 +75,36 @@ fn a_clear_goes_only_where_every_texel_is_stored_before_any_is_read() {
 }
 
 #[test]
+fn a_level_that_no_pass_writes_follows_a_clear_value_that_changes() {
+    let with = |value| {
+        clears(&two_passes(
+            &format!("levels = 2, clear-value = {value}"),
+            "",
+            STORE,
+        ))
+    };
+    assert_eq!(with("0.5"), "");
+    assert_eq!(with("'far'"), "clear `t`");
+}
+
+#[test]
+fn a_clear_stays_where_an_otherwise_may_copy_nothing() {
+    let with = |source: &str| {
+        let manifest = format!(
+            "input.Source = {{ format = 'r32float', {source} }}\ntexture.t = {{ format = 'r32float' }}\n\
+             [[pass]]\nname = 'a'\ncompute = 'a.comp'\nwhen = '!reset'\n\
+             write.Out = {{ texture = 't', otherwise = 'Source' }}"
+        );
+        let shader = "layout(local_size_x = 8) in; layout(r32f) uniform image2D Out;\n\
+                      void main() { imageStore(Out, ivec2(gl_GlobalInvocationID.xy), vec4(1)); }";
+        clears(&Project::new(&manifest, &[("a.comp", shader)]))
+    };
+    assert_eq!(with(""), "");
+    assert_eq!(with("optional = true"), "clear `t`");
+    assert_eq!(with("size = 'output'"), "clear `t`");
+}
+
+#[test]
 fn the_oracle_fails_a_plan_that_leaves_a_stale_texel() {
     let mut job = two_passes("clear-value = 0", "", SOMETIMES).job();
     passes(&judged(&job));

@@ -7,17 +7,41 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use shaderport_manifest::MAX_TEXTURE_SIDE;
+use shaderport_manifest::eval::{Names, Value};
 use shaderport_plan::Plan;
 
 use super::Frame;
 use super::uses::{Through, Use};
-use crate::host::{Dimension, Expression, Step, Texture};
+use crate::host::{Contents, Dimension, Expression, Step, Texture};
 
 /// The facts that have a value only inside a pass.
 const FACTS_OF_A_PASS: [&str; 4] = ["target_size", "clip_from_pixel", "projection", "pose"];
 
+/// A scope with no facts, in which only a constant has a value.
+struct NoFacts;
+
+impl Names for NoFacts {
+    type Component = f64;
+
+    fn get(&self, _: &str) -> Option<Value<f64>> {
+        None
+    }
+}
+
+/// What the texture is cleared to, if that is the same in every frame.
+pub(super) fn constant_clear_value(texture: &Texture) -> Option<Vec<f64>> {
+    let Contents::Cleared { value } = &texture.contents else {
+        return None;
+    };
+    Some(value.eval(&NoFacts).ok()?.parts)
+}
+
 impl Frame<'_> {
     pub(super) fn narrow_clear(&self, texture: &Texture, uses: &[Use<'_>], plan: &mut Plan) {
+        // A level that no pass writes would keep the first frame's value.
+        if texture.shape.levels.is_some() && constant_clear_value(texture).is_none() {
+            return;
+        }
         let is_its_clear =
             |step: &Step| matches!(step, Step::Clear { resource, .. } if *resource == texture.name);
         let writes = uses.iter().filter(|own| own.writes);

@@ -5,31 +5,17 @@
 
 use itertools::Itertools;
 use shaderport_ir::texel;
-use shaderport_manifest::eval::{Names, Value};
 use shaderport_plan::storage::{ResidentBuffer, Storage};
 
+use super::clears::constant_clear_value;
 use super::copies::are_one;
 use super::uses::{Through, Use, fixed_level};
 use super::{Frame, is_shown};
-use crate::host::{Binding, Contents, Texture};
-
-/// A scope with no facts, in which only a constant has a value.
-struct NoFacts;
-
-impl Names for NoFacts {
-    type Component = f64;
-
-    fn get(&self, _: &str) -> Option<Value<f64>> {
-        None
-    }
-}
+use crate::host::{Binding, Texture};
 
 /// What a cleared texel holds, if that is a finite constant.
 fn cleared_texel(texture: &Texture) -> Option<[f64; 4]> {
-    let Contents::Cleared { value } = &texture.contents else {
-        return None;
-    };
-    let parts = value.eval(&NoFacts).ok()?.parts;
+    let parts = constant_clear_value(texture)?;
     let declared = texture.widened_from.unwrap_or(texture.format);
     let channel = |index: usize| match parts.get(if parts.len() == 1 { 0 } else { index }) {
         Some(&part) if index < declared.channels() => texel::stored(part, declared, index),

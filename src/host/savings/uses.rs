@@ -18,7 +18,7 @@ pub(super) enum Through<'a> {
     Texture(&'a Binding),
     /// A buffer of lowered images.
     Buffer(&'a Binding),
-    /// The copy that fills it where its pass is left out.
+    /// The copy that is sure to fill it where its pass is left out.
     Otherwise,
     /// An attachment, or any other step.
     Other,
@@ -97,6 +97,9 @@ impl<'a> Frame<'a> {
                 .map(|step| (step, Through::Otherwise));
             for (step, through) in own_steps.chain(otherwise) {
                 match step {
+                    Step::Copy { from, to, .. } if to == name && !self.fills(from, texture) => {
+                        add(whole, true, Through::Other)
+                    }
                     Step::Copy { to, .. } if to == name => add(whole, true, through),
                     Step::Copy { from, .. } if from == name => add(whole, false, Through::Other),
                     Step::GenerateLevels { texture } if texture == name => add(None, true, through),
@@ -105,6 +108,12 @@ impl<'a> Frame<'a> {
             }
         }
         Some(all)
+    }
+
+    /// Whether a copy of `source` has all of the texture in every frame. A runner copies nothing from one that is left out, or has another size.
+    fn fills(&self, source: &str, texture: &Texture) -> bool {
+        (self.description.texture(source))
+            .is_some_and(|own| !own.optional && own.shape == texture.shape)
     }
 
     /// The last pass that reads what an earlier frame left in the texture.
