@@ -137,6 +137,8 @@ export class SplitPass {
   }
 
   dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], ...workgroups: Extent[]): void {
+    // An empty dispatch has no workgroup to hold back.
+    if (workgroups[0].some((count) => roundUp(count) < 1)) return;
     const pass = this.#passes[0].begin(gpu, encoder, bound);
     workgroups.forEach(([x, y, z], at) => {
       pass.setPipeline(this.#passes[at].pipeline);

@@ -237,6 +237,10 @@ impl SplitPass {
         first: [f64; 3],
         second: [f64; 3],
     ) {
+        // An empty dispatch has no workgroup to hold back.
+        if first.map(round_up).contains(&0) {
+            return;
+        }
         let mut pass = self.0[0].begin(gpu, encoder, bound);
         for (own, workgroups) in self.0.iter().zip([first, second]) {
             let [x, y, z] = workgroups.map(round_up);
