@@ -7,10 +7,13 @@ use super::isolate;
 use crate::error::{Result, Status};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(30);
+/// A large port takes a gigabyte, and each child has several threads of its own.
+const MAX_AT_ONCE: usize = 8;
 
 /// How many of `wanted` children may run at once. A real GPU gets one, since a shader that hung it would fail the others too.
 pub fn children_at_once(wanted: usize, uses_adapter: bool) -> usize {
-    let most = wanted.min(std::thread::available_parallelism().map_or(1, usize::from));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let most = wanted.min(cores).min(MAX_AT_ONCE);
     let is_software = || matches!(isolate::ask(["probe-adapter"], PROBE_LIMIT), Ok(Ok(true)));
     match most > 1 && (!uses_adapter || is_software()) {
         true => most,
