@@ -105,7 +105,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
     {
         let (wirer, interface) = (Wirer::new(manifest, pass, resources), &wiring.interface);
         for binding in bindings {
-            let mut all = theirs.bindings.iter();
+            let mut all = theirs.bindings.iter().chain(&theirs.immediates);
             let it = all.find(|it| (it.group, it.binding) == (binding.group, binding.binding));
             let it = it.unwrap();
             let wired = json!((&it.resource, it.frames_ago, &it.part));
