@@ -1,5 +1,7 @@
 //! Each ready-made rewrite against its own convention: with it the port passes, without it the port fails.
 
+use shaderport_oracle::Outcome;
+
 use crate::project::{MANIFEST, Project, fails, judged, passes};
 
 /// Shows what it loads from `In`, after `body` has had its way with `value`.
@@ -295,4 +297,36 @@ fn a_proof_names_the_stated_values_that_it_needs_and_no_others() {
         with("5.0", "1.9").outcome(),
         shaderport_oracle::Outcome::Failed
     );
+}
+
+#[test]
+fn a_port_that_leaves_out_its_own_target_is_not_proved() {
+    let manifest = r#"input.In = {}
+        texture.out = {}
+        texture.copy = { from = "out" }
+        [[rewrite]]
+        name = "copy"
+        why = "The host wants the picture twice."
+        steps = [{ map-write = { resource = "Out", to = "value", target = "Copy" }, sites = 1 }]
+        [[pass]]
+        name = "p"
+        compute = "p.comp"
+        write = { Out = "out", Copy = "copy" }"#;
+    let glsl = "layout(local_size_x = 8, local_size_y = 8) in;
+        layout(binding = 0) uniform sampler2D In;
+        layout(binding = 1, rgba16f) writeonly uniform image2D Out;
+        void main() { ivec2 at = ivec2(gl_GlobalInvocationID); imageStore(Out, at, texelFetch(In, at, 0)); }";
+    let project = Project::new(manifest, &[("p.comp", glsl)]);
+    let outcome = |wgsl| {
+        let mut job = project.job_of(wgsl);
+        job.no_gpu = true;
+        judged(&job).outcome()
+    };
+    let mut wgsl = project.generate();
+    assert_eq!(outcome(wgsl.clone()), Outcome::Passed);
+    let rest = wgsl.files["p.wgsl"]
+        .lines()
+        .filter(|line| !line.contains("Copy"));
+    wgsl.files["p.wgsl"] = Vec::from_iter(rest).join("\n");
+    assert_ne!(outcome(wgsl), Outcome::Passed);
 }

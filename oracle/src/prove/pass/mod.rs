@@ -84,6 +84,21 @@ impl Pass<'_> {
         }
     }
 
+    /// A target that only the port has, and that it leaves out. No store of upstream's would show that.
+    fn unwritten_copy(&self) -> Option<&Text> {
+        let (port, writes) = (
+            self.sides[PORT],
+            &self.job.manifest.passes[self.index].write,
+        );
+        let is_left_out = |resource: usize| {
+            let mut links = port.passes[self.index].0.links();
+            port.resources[resource].counterpart != resource
+                && !links.any(|link| link.written && link.resource == resource)
+        };
+        let mut names = writes.values().map(|write| &write.resource);
+        names.find(|name| port.resources.index(name).is_some_and(is_left_out))
+    }
+
     pub fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
         let program = &self.sides[side].passes[self.index].1;
         SourceLine::from(match side {
@@ -139,6 +154,9 @@ impl<'a> PassProof<'a> {
 
     fn prove(&mut self, reference: &Reference) -> Modelled<()> {
         let (pass, whole) = (self.pass, &mut self.proof);
+        if let Some(name) = pass.unwritten_copy() {
+            return Err(format!("the port does not write `{name}`"));
+        }
         if let Some(shape) = pass.uncovered_shape() {
             return Err(format!("the proof does not cover {shape}"));
         }
