@@ -105,6 +105,7 @@ impl MutantJudge<'_> {
         let judged = self.build(mutant).and_then(|broken| {
             let (wgsl, unchanged) = (&broken.wgsl, broken.unchanged.as_ref());
             let found = (self.reference).examine(wgsl, unchanged, &broken.fault, self.scrutiny)?;
+            let audit = (self.scrutiny == Scrutiny::Everything).then(|| audit(mutant, &found));
             Ok(match (&found.failure, found.level) {
                 // `check` would exit with 3, so the mutant does not pass.
                 (Some(check), _) if check.outcome == Outcome::Skipped => {
@@ -112,13 +113,17 @@ impl MutantJudge<'_> {
                         CheckKind::Run => "a loop that does not end",
                         _ => "a difference with no known cause",
                     };
-                    Fate::caught(mutant, by.into())
+                    Fate::Caught {
+                        by: by.into(),
+                        located: mutant.mutated_at.as_ref().map(|_| Located::default()),
+                        audit,
+                    }
                 }
                 (Some(check), _) => Fate::Caught {
                     by: check.title(),
                     located: (mutant.mutated_at.as_ref())
                         .map(|mutated_at| self.located(mutated_at, &broken, check)),
-                    audit: (self.scrutiny == Scrutiny::Everything).then(|| audit(mutant, &found)),
+                    audit,
                 },
                 (None, ProofLevel::None) => self.survival(mutant, &broken),
                 (None, level) => Fate::Survived {
