@@ -12,6 +12,7 @@ use shaderport_webgpu::{Feature, Format, Language};
 use super::pairing::{Pairing, pairings};
 use crate::Proof;
 use crate::error::Stop;
+use crate::job::wgsl::joined;
 use crate::upstream::{CompiledFile, Compilers, FileOptions, compile_file};
 use crate::{Error, Folder, Linked, SourceLine, parse_wgsl, with_large_stack};
 
@@ -169,12 +170,7 @@ pub(super) fn prove_in(
         let (file, linked) = std::thread::scope(|scope| {
             let upstream = scope.spawn(|| pair.compile_upstream(compilers));
             let linked = pair.link(folder);
-            (
-                upstream
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                linked,
-            )
+            (joined(upstream), linked)
         });
         let (file, linked) = (Stop::sort(file)?, linked?);
         let files = Files {

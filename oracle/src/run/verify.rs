@@ -1,7 +1,5 @@
 //! Runs every check that applies to a job and gathers the verdict.
 
-use std::thread::ScopedJoinHandle;
-
 use super::agenda::Agenda;
 use super::lock_step::lock_step;
 use super::own_runs::OwnRuns;
@@ -9,6 +7,7 @@ use crate::backend::devices::{Devices, lock_gpu};
 use crate::backend::gpu::is_adapter_software;
 use crate::check::free::FreeScenes;
 use crate::error::Stop;
+use crate::job::wgsl::joined;
 use crate::run::guard::LoopGuard;
 use crate::scene::stimulus::episode::unused_scenes;
 use crate::upstream::departures;
@@ -154,8 +153,4 @@ fn run(
     verdict.warnings.extend(own.warnings);
     verdict.metrics.extend(own.metrics);
     judged
-}
-
-fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

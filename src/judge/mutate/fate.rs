@@ -85,14 +85,10 @@ impl Fate {
         matches!(self, Self::Survived { why, .. } if *why != Survival::Proved)
     }
 
-    /// Caught by a hang or a crash, which names no line.
-    pub fn caught(mutant: &Mutant, by: String) -> Self {
+    /// Caught by a hang, a crash or a skipped check, which names no line.
+    pub fn caught(mutant: &Mutant, by: String, audit: Option<Audit>) -> Self {
         let located = mutant.mutated_at.as_ref().map(|_| Located::default());
-        Self::Caught {
-            by,
-            located,
-            audit: None,
-        }
+        Self::Caught { by, located, audit }
     }
 }
 
@@ -113,11 +109,7 @@ impl MutantJudge<'_> {
                         CheckKind::Run => "a loop that does not end",
                         _ => "a difference with no known cause",
                     };
-                    Fate::Caught {
-                        by: by.into(),
-                        located: mutant.mutated_at.as_ref().map(|_| Located::default()),
-                        audit,
-                    }
+                    Fate::caught(mutant, by.into(), audit)
                 }
                 (Some(check), _) => Fate::Caught {
                     by: check.title(),
@@ -140,7 +132,7 @@ impl MutantJudge<'_> {
         let judged = self.build(mutant).map(|broken| {
             let may_loop = broken.wgsl.files.values().any(|text| has_loop(text));
             match self.reference.effect(&broken.wgsl) {
-                Effect::Endless | Effect::Unknown(_) if may_loop => Fate::caught(mutant, format!("hanging for {seconds} s")),
+                Effect::Endless | Effect::Unknown(_) if may_loop => Fate::caught(mutant, format!("hanging for {seconds} s"), None),
                 _ => invalid(format!(
                     "no verdict in {seconds} s, with no loop that runs on: the driver's compiler is slow, or the machine busy"
                 )),

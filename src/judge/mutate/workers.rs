@@ -85,7 +85,7 @@ impl Workers<'_> {
             };
             // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
             let lost = |how: String| Answer {
-                fate: Fate::caught(mutant, how),
+                fate: Fate::caught(mutant, how, None),
                 is_last: true,
             };
             let Answer { fate, is_last } = match child.next(time_limit)? {

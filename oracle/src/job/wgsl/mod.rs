@@ -5,6 +5,7 @@ mod limits;
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::ScopedJoinHandle;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use rayon::ThreadPoolBuilder;
@@ -30,11 +31,13 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let running = thread.spawn_scoped(scope, work).expect("a thread starts");
-        running
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        joined(thread.spawn_scoped(scope, work).expect("a thread starts"))
     })
+}
+
+/// What `thread` gives. Its panic goes on in this thread.
+pub(crate) fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Does `work` on several of `items` at once, on stacks as large as [`with_large_stack`] gives.
